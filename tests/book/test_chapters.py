@@ -1,6 +1,7 @@
 """The rules of docs/writing.md that a program can check, on the stored notebooks."""
 
 import re
+from itertools import product
 
 import nbformat
 import pytest
@@ -62,6 +63,18 @@ def test_each_quick_question_has_one_right_option_and_explains_the_others(path):
         options = re.findall(r"</summary>\s*\*\*(Right|No)\.\*\*\s+\S.{20,}?</details>", question, flags=re.S)
         assert 3 <= len(options) == question.count("<details>") <= 4
         assert options.count("Right") == 1
+
+
+def test_neither_length_nor_place_gives_the_right_option_away():
+    questions = [
+        re.findall(r"<summary.*?>\s*(.*?)\s*</summary>\s*\*\*(Right|No)", cell.source, flags=re.S)
+        for path in COURSE.chapters
+        for cell in cells(path, "markdown")
+        if "ml-quiz" in cell.source
+    ]
+    by_length = [sorted(options, key=lambda option: len(option[0])) for options in questions]
+    for order, place in product([questions, by_length], [0, 1, -1]):
+        assert sum(options[place][1] == "Right" for options in order) < 0.45 * len(questions)
 
 
 @every_chapter

@@ -17,7 +17,7 @@ from tests.support import argmin, awkward_regression, numerical_gradient
 
 X, targets = awkward_regression(d=2)
 y, tau, d = np.array([1.0, 0, 1, 1, 0, 1, 0, 1, 1]), 1.7, 2
-m, C = np.array([0.4, -0.3]), np.array([[0.6, 0], [-0.35, 0.45]])
+m, L = np.array([0.4, -0.3]), np.array([[0.6, 0], [-0.35, 0.45]])
 
 nodes, weights = np.polynomial.hermite_e.hermegauss(50)
 NOISE = np.stack(np.meshgrid(nodes, nodes), axis=-1).reshape(-1, 2)
@@ -41,16 +41,16 @@ def hessian(theta, X=X):
     return (X.T * p * (1 - p)) @ X + np.eye(d) / tau**2
 
 
-def elbo(m, C, log_p=log_p):
-    draws = m + NOISE @ C.T
-    return MASS @ (log_p(draws) - stats.multivariate_normal(m, C @ C.T).logpdf(draws))
+def elbo(m, L, log_p=log_p):
+    draws = m + NOISE @ L.T
+    return MASS @ (log_p(draws) - stats.multivariate_normal(m, L @ L.T).logpdf(draws))
 
 
 EVIDENCE = np.exp(log_p(GRID)).sum() * CELL
 
 
-def divergence(m, C):
-    q = stats.multivariate_normal(m, C @ C.T)
+def divergence(m, L):
+    q = stats.multivariate_normal(m, L @ L.T)
     return q.pdf(GRID) @ (q.logpdf(GRID) - log_p(GRID) + np.log(EVIDENCE)) * CELL
 
 
@@ -100,23 +100,23 @@ def test_the_divergence_is_positive_unless_the_densities_agree():
 
 @pytest.mark.equation("18.6")
 def test_the_bound_and_the_divergence_add_up_to_the_log_evidence():
-    for mean, root in [(m, C), (-m, C / 2)]:
+    for mean, root in [(m, L), (-m, L / 2)]:
         assert_allclose(elbo(mean, root) + divergence(mean, root), np.log(EVIDENCE), rtol=1e-6)
         assert elbo(mean, root) < np.log(EVIDENCE)
 
 
 @pytest.mark.equation("18.7")
 def test_the_entropy_of_a_gaussian():
-    printed = MASS @ log_p(m + NOISE @ C.T) + np.log(np.diag(C)).sum() + d / 2 * np.log(2 * np.pi * np.e)
-    assert_allclose(printed, elbo(m, C))
+    printed = MASS @ log_p(m + NOISE @ L.T) + np.log(np.diag(L)).sum() + d / 2 * np.log(2 * np.pi * np.e)
+    assert_allclose(printed, elbo(m, L))
 
 
 @pytest.mark.equation("18.8")
 def test_the_reparameterised_gradients_agree_with_differences():
-    g = gradient(m + NOISE @ C.T)
-    assert_allclose(MASS @ g, numerical_gradient(lambda m: elbo(m, C), m), rtol=1e-6)
-    printed = (g.T * MASS) @ NOISE + np.diag(1 / np.diag(C))
-    measured = numerical_gradient(lambda c: elbo(m, np.tril(c.reshape(2, 2))), C.ravel())
+    g = gradient(m + NOISE @ L.T)
+    assert_allclose(MASS @ g, numerical_gradient(lambda m: elbo(m, L), m), rtol=1e-6)
+    printed = (g.T * MASS) @ NOISE + np.diag(1 / np.diag(L))
+    measured = numerical_gradient(lambda c: elbo(m, np.tril(c.reshape(2, 2))), L.ravel())
     assert_allclose(np.tril(printed).ravel(), measured, rtol=1e-6)
 
 
@@ -127,10 +127,10 @@ def best_mean_field(target):
 
 @pytest.mark.equation("18.9")
 def test_mean_field_has_the_conditional_variances():
-    mean, sd = best_mean_field(stats.multivariate_normal(m, C @ C.T))
+    mean, sd = best_mean_field(stats.multivariate_normal(m, L @ L.T))
     assert_allclose(mean, m, atol=1e-5)
-    assert_allclose(sd**2, 1 / np.diag(inv(C @ C.T)), rtol=1e-5)
-    assert np.all(sd**2 < np.diag(C @ C.T))
+    assert_allclose(sd**2, 1 / np.diag(inv(L @ L.T)), rtol=1e-5)
+    assert np.all(sd**2 < np.diag(L @ L.T))
 
 
 @pytest.mark.solution("18.1")

@@ -77,11 +77,11 @@ def test_the_output_size_counts_the_places_where_a_patch_fits():
 
 
 @pytest.mark.equation("14.4")
-@pytest.mark.parametrize("G", [1, 2, 3])
-def test_the_parameter_count_is_the_size_of_the_arrays(G):
-    m, f, d = 18, 5, 12
-    network = ConvNet((7, 9, d), [Convolution(m, size=f, groups=G)])
-    assert m * (f**2 * d / G + 1) == sum(array.size for array in network.random_parameters(rng=0)[0])
+@pytest.mark.parametrize(("groups", "d"), [(1, 12), (2, 6), (3, 4)])
+def test_the_parameter_count_is_the_size_of_the_arrays_with_the_channels_that_a_filter_sees(groups, d):
+    m, f = 18, 5
+    network = ConvNet((7, 9, 12), [Convolution(m, size=f, groups=groups)])
+    assert m * (f**2 * d + 1) == sum(array.size for array in network.random_parameters(rng=0)[0])
 
 
 @pytest.mark.equation("14.5")

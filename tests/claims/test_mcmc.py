@@ -129,8 +129,13 @@ def test_a_step_of_hmc_keeps_the_posterior_only_with_its_acceptance_rule():
 
 
 @pytest.mark.solution("19.1")
-def test_two_states():
-    assert_allclose(transitions(np.array([1, 3]) / 4, 1 - np.eye(2)), [[0, 1], [1 / 3, 2 / 3]])
+def test_three_states_in_a_row():
+    target = np.array([2, 1, 1]) / 4
+    steps = transitions(target, np.array([[0, 1, 0], [0.5, 0, 0.5], [0, 1, 0]]))
+    assert_allclose(steps, [[3 / 4, 1 / 4, 0], [1 / 2, 0, 1 / 2], [0, 1 / 2, 1 / 2]])
+    assert_allclose(np.linalg.matrix_power(steps, 200)[0], target)
+    arrivals = target @ (steps - np.diag(np.diag(steps)))
+    assert_allclose(arrivals / arrivals.sum(), [1 / 4, 1 / 2, 1 / 4])
 
 
 @pytest.mark.solution("19.2")
