@@ -1,6 +1,7 @@
 """Calling references and answers, each on its own copy of a test's arguments."""
 
 import copy
+import inspect
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,11 @@ class Case:
             return wrap(value) if callable(value) else copy.deepcopy(value)
 
         return Case([fresh(value) for value in self.args], {name: fresh(value) for name, value in self.kwargs.items()})
+
+    def bound_to(self, function: Callable[..., Any]) -> "Case":
+        """Pass by position every argument that `function` can take by position."""
+        bound = inspect.signature(function).bind(*self.args, **self.kwargs)
+        return Case(bound.args, bound.kwargs)
 
     def items(self) -> list[tuple[int | str, Any]]:
         return [*enumerate(self.args), *self.kwargs.items()]

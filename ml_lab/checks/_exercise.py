@@ -177,11 +177,11 @@ class Exercise:
 
     def _diagnose(self, got: Any, case: Case, answer: Callable[..., Any] | None) -> Mistake | None:
         """Return the mistake that reproduces the answer here and on the probes, if it is the only one."""
+        case = case.bound_to(self.reference)  # a mistake may have other names for its positional arguments
         suspects = [mistake for mistake in self.mistakes if self._reproduces(mistake, got, case)]
         for seed in _PROBE_SEEDS:
             if suspects and self.probe is not None and answer is not None:
-                bound = inspect.signature(self.reference).bind(**self.probe(seed))
-                case = Case(bound.args, bound.kwargs)
+                case = Case([], self.probe(seed)).bound_to(self.reference)
                 got = self._call(answer, case, quiet=True)[0].value
                 suspects = [mistake for mistake in suspects if self._reproduces(mistake, got, case)]
         return suspects[0] if len({mistake.name for mistake in suspects}) == 1 else None

@@ -96,6 +96,11 @@ def test_a_mistake_is_named_only_if_it_alone_explains_the_answer_on_other_inputs
     assert failure(double, lambda x: x + 12, [4]).mistake is None  # a coincidence: 4 + 12 = 4²
 
 
+def test_a_mistake_is_named_when_the_test_passes_its_arguments_by_keyword():
+    exercise = replace(double, mistakes=[Mistake("tripled", lambda *data: 3 * data[0], "Tripled.")])
+    assert failure(exercise, lambda x: 3 * x, x=[1, 2]).mistake == "tripled"
+
+
 @pytest.mark.parametrize("answer", [lambda x: print(x) or 3 * x, lambda x: float(str(x)), lambda x: x[:0]])
 def test_a_hidden_case_gives_its_description_and_no_values(answer, capsys):
     error = failure(double.hidden("large numbers"), answer, [771, 772])
