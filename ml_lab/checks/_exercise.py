@@ -56,7 +56,7 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Exercise:
-    """A function that a student must write, or a value that they must find.
+    """A function that a student must write.
 
     Parameters
     ----------
@@ -135,15 +135,7 @@ class Exercise:
             if outcome.warning and self._hidden is None:
                 lines.append(f"On the way it gave a {outcome.warning}.")
             self._fail(lines, self._diagnose(outcome.value, case, answer))
-        self._pass()
-
-    def check_value(self, answer: Any, /) -> None:
-        """Check a plain value against a reference that takes no arguments."""
-        case = Case([], {})
-        if difference := self._difference(answer, call_trusted(self.reference, case), case):
-            text = difference.shown if self._hidden is None else difference.withheld
-            self._fail([_sentence(text.replace("returned", "It holds", 1))], self._diagnose(answer, case, None))
-        self._pass()
+        print(f"{self.name}: passed" + (f" a hidden case ({self._hidden})." if self._hidden else "."))
 
     def _call(self, answer: Callable[..., Any], case: Case, *, quiet: bool) -> tuple[Outcome, list[int | str]]:
         return call_answer(answer, case, reference=self.reference, allowed=self.allowed_imports, quiet=quiet)
@@ -175,12 +167,12 @@ class Exercise:
             agrees = self.agree(got, expected, {self._name_of(key): value for key, value in case.items()})
         return None if agrees else Difference(f"returned {self.disagreement}", f"returned {self.disagreement}")
 
-    def _diagnose(self, got: Any, case: Case, answer: Callable[..., Any] | None) -> Mistake | None:
+    def _diagnose(self, got: Any, case: Case, answer: Callable[..., Any]) -> Mistake | None:
         """Return the mistake that reproduces the answer here and on the probes, if it is the only one."""
         case = case.bound_to(self.reference)  # a mistake may have other names for its positional arguments
         suspects = [mistake for mistake in self.mistakes if self._reproduces(mistake, got, case)]
         for seed in _PROBE_SEEDS:
-            if suspects and self.probe is not None and answer is not None:
+            if suspects and self.probe is not None:
                 case = Case([], self.probe(seed)).bound_to(self.reference)
                 got = self._call(answer, case, quiet=True)[0].value
                 suspects = [mistake for mistake in suspects if self._reproduces(mistake, got, case)]
@@ -207,9 +199,6 @@ class Exercise:
         facts += [f"{self._name_of(key)}={value}" for key, value in case.items() if isinstance(value, int | float)]
         listed = " and ".join(filter(None, [", ".join(facts[:-1]), *facts[-1:]]))
         return _sentence(f"For {listed} it {difference.shown}" if facts else f"It {difference.shown}")
-
-    def _pass(self) -> None:
-        print(f"{self.name}: passed" + (f" a hidden case ({self._hidden})." if self._hidden else "."))
 
     def _fail(self, lines: list[str], mistake: Mistake | None = None, *, read_up: bool = True) -> NoReturn:
         lines = lines + ([mistake.hint] if mistake else []) + ([f"See {self.see}."] if self.see and read_up else [])

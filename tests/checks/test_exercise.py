@@ -159,11 +159,10 @@ def test_the_callers_arrays_and_generator_are_untouched():
     assert rng.random() == np.random.default_rng(0).random()
 
 
-def test_a_named_value_is_checked_and_diagnosed():
+def test_a_single_number_passes_in_single_precision_and_is_diagnosed_without_arguments():
     rate = Exercise("rate", lambda: 0.61, mistakes=[Mistake("total", lambda: 122, "Per year.")])
-    assert rate.check_value(np.float32(0.61)) is None
-    with pytest.raises(CheckFailed, match=r"It holds 122; expected 0.61.\n  Per year."):
-        rate.check_value(122)
+    assert rate.check(lambda: np.float32(0.61)) is None
+    assert str(failure(rate, lambda: 122)).endswith("It returned 122; expected 0.61.\n  Per year.")
 
 
 plain = st.recursive(
@@ -176,9 +175,9 @@ plain = st.recursive(
 @given(plain, plain)
 def test_plain_data_passes_against_itself_and_any_other_pair_ends_in_a_verdict(expected, other):
     exercise = Exercise("value", lambda: expected)
-    assert exercise.check_value(expected) is None
+    assert exercise.check(lambda: expected) is None
     with pytest.raises(CheckFailed):
-        Exercise("pair", lambda: (expected, 1.0)).check_value((other, 2.0))
+        Exercise("pair", lambda: (expected, 1.0)).check(lambda: (other, 2.0))
 
 
 def test_problems_hide_nothing_and_repeat():
