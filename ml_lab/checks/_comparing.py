@@ -37,15 +37,15 @@ def as_input(value: Any) -> Any:
 def conform(got: Any, expected: Any, where: str = "", names: Sequence[str] = ()) -> Any:
     """Return `got` in the form of `expected`, as fresh built-in types whose comparisons can be trusted."""
     if got is None and expected is not None:
-        raise WrongFormError(f"None{where}", f"{describe(expected)}. Is a return missing?", "None")
+        raise WrongFormError(f"None{where}", f"{_describe(expected)}. Is a return missing?", "None")
     if isinstance(expected, dict):
         if not isinstance(got, dict) or set(got) != set(expected):
-            raise WrongFormError(describe(got) + where, describe(expected), "the wrong type or the wrong keys")
+            raise WrongFormError(_describe(got) + where, _describe(expected), "the wrong type or the wrong keys")
         return {key: conform(got[key], part, f" for {key!r}") for key, part in expected.items()}
     if isinstance(expected, tuple | list):
         is_sequence = isinstance(got, tuple | list) or (isinstance(got, np.ndarray) and got.ndim > 0)
         if not is_sequence or len(got) != len(expected):
-            raise WrongFormError(describe(got) + where, describe(expected), "the wrong number of results")
+            raise WrongFormError(_describe(got) + where, _describe(expected), "the wrong number of results")
         return tuple(conform(got[k], part, _place(k, names)) for k, part in enumerate(expected))
     return _conform_array(got, expected, where)
 
@@ -58,35 +58,35 @@ def _conform_array(got: Any, expected: Any, where: str) -> Any:
         array = np.array(None)
     is_text = wanted.dtype.kind == "U"
     if array.dtype.kind not in ("U" if is_text else "biuf"):
-        raise WrongFormError(describe(got) + where, describe(expected), "the wrong type")
+        raise WrongFormError(_describe(got) + where, _describe(expected), "the wrong type")
     if array.shape != wanted.shape:
-        raise WrongFormError(describe(array) + where, describe(expected), "the wrong shape")
+        raise WrongFormError(_describe(array) + where, _describe(expected), "the wrong shape")
     return array if is_text else array.astype(float)
 
 
 def value_difference(got: Any, expected: Any, *, rtol: float, atol: float, names: Sequence[str]) -> Difference | None:
     """Return the first difference between two results of the same form. NaN equals only NaN."""
     for where, mine, right in _parts(got, expected, names=names):
-        close = mine == right if right.dtype.kind == "U" else np.isclose(mine, right, rtol, atol, equal_nan=True)
-        if np.all(close):
-            continue
-        index = tuple(map(int, np.unravel_index(np.argmin(close), right.shape)))
         if right.dtype.kind == "U":
-            return Difference(f"returned {mine.tolist()}{where}; expected {right.tolist()}")
-        if right.ndim > 1 or right.size > 4:
-            where, mine, right, index = (
-                f" at index {list(index)}{where.replace(' as ', ' of ', 1)}",
-                mine[index],
-                right[index],
-                (),
-            )
-        digits = next((k for k in range(3, 17) if f"{mine[index]:.{k}g}" != f"{right[index]:.{k}g}"), 17)
-        shown = f"returned {_numbers(mine, digits)}{where}; expected {_numbers(right, digits)}"
-        return Difference(shown) if np.isfinite(mine[index]) else Difference(shown, "returned NaN or infinity")
+            if np.any(mine != right):
+                return Difference(f"returned {mine.tolist()}{where}; expected {right.tolist()}")
+        elif len(wrong := np.argwhere(~np.isclose(mine, right, rtol, atol, equal_nan=True))):
+            return _number_difference(mine, right, tuple(wrong[0].tolist()), where)
     return None
 
 
-def describe(value: Any) -> str:
+def _number_difference(mine: Any, right: Any, index: tuple[int, ...], where: str) -> Difference:
+    """Show a short vector whole, and otherwise the entry at `index`, with enough digits to tell the two apart."""
+    digits = next((k for k in range(3, 17) if f"{mine[index]:.{k}g}" != f"{right[index]:.{k}g}"), 17)
+    if right.ndim <= 1 and right.size <= 4:
+        shown = f"returned {_numbers(mine, digits)}{where}; expected {_numbers(right, digits)}"
+    else:
+        entry = f" at index {list(index)}{where.replace(' as ', ' of ', 1)}"
+        shown = f"returned {_numbers(mine[index], digits)}{entry}; expected {_numbers(right[index], digits)}"
+    return Difference(shown) if np.isfinite(mine[index]) else Difference(shown, "returned NaN or infinity")
+
+
+def _describe(value: Any) -> str:
     if isinstance(value, np.ndarray) and value.ndim > 0:
         return f"an array of {'' if value.dtype.kind in 'biuf' else f'type {value.dtype} and '}shape {value.shape}"
     if isinstance(value, tuple | list):
@@ -103,6 +103,7 @@ def _place(k: int, names: Sequence[str]) -> str:
 
 
 def _parts(got: Any, expected: Any, where: str = "", names: Sequence[str] = ()) -> Iterator[tuple[str, Any, Any]]:
+    """Yield each array of a result: the words for where it stands, its value, and the value expected."""
     if isinstance(expected, dict):
         for key, part in expected.items():
             yield from _parts(got[key], part, f" for {key!r}")

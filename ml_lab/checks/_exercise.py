@@ -67,7 +67,7 @@ class Exercise:
     mistakes : sequence of Mistake
         One is named only if it alone reproduces the answer.
     probe : function from a seed to a dict of arguments, optional
-        More inputs on which a mistake must also reproduce the answer before it is named.
+        More inputs on which a mistake must also reproduce the answer before it is named. The seeds are 1 and 2.
     see : str
         Where to read up, such as "chapter 3, equation (3.4)".
     returns : sequence of str
@@ -123,18 +123,19 @@ class Exercise:
         case = Case([as_input(value) for value in args], {name: as_input(value) for name, value in kwargs.items()})
         expected = call_trusted(self.reference, case)
         if not callable(answer):
-            self._fail(
-                [f"It should be a function, but is of type {type(answer).__name__}. Was the name reused?"],
-                read_up=False,
-            )
+            self._fail([f"It should be a function, but is of type {type(answer).__name__}. Was the name reused?"])
         outcome, changed = self._call(answer, case, quiet=self._hidden is not None)
         if complaint := self._misconduct(outcome, changed, case):
-            self._fail(complaint, read_up=False)
+            self._fail(complaint)
         if difference := self._difference(outcome.value, expected, case):
             lines = [self._about(case, difference)]
             if outcome.warning and self._hidden is None:
                 lines.append(f"On the way it gave a {outcome.warning}.")
-            self._fail(lines, self._diagnose(outcome.value, case, answer))
+            if mistake := self._diagnose(outcome.value, case, answer):
+                lines.append(mistake.hint)
+            if self.see:
+                lines.append(f"See {self.see}.")
+            self._fail(lines, mistake)
         print(f"{self.name}: passed" + (f" a hidden case ({self._hidden})." if self._hidden else "."))
 
     def _call(self, answer: Callable[..., Any], case: Case, *, quiet: bool) -> tuple[Outcome, list[int | str]]:
@@ -156,7 +157,7 @@ class Exercise:
         return []
 
     def _difference(self, got: Any, expected: Any, case: Case) -> Difference | None:
-        expected = conform(expected, expected)
+        expected = conform(expected, expected)  # into tuples and arrays, as `got` will be
         try:
             got = conform(got, expected, names=self.returns)
         except WrongFormError as error:
@@ -186,6 +187,7 @@ class Exercise:
         return self._difference(got, wrong, case) is None
 
     def _name_of(self, key: int | str) -> str:
+        """Return the reference's name for an argument. Any beyond its last belong to its *args."""
         names = list(inspect.signature(self.reference).parameters)
         return key if isinstance(key, str) else names[min(key, len(names) - 1)]
 
@@ -193,17 +195,18 @@ class Exercise:
         """Say in one sentence what went wrong on which input."""
         if self._hidden is not None:
             return f"On a hidden case ({self._hidden}) it {difference.withheld}."
-        arrays = [(self._name_of(key), value) for key, value in case.items() if isinstance(value, np.ndarray)]
-        largest = sorted(arrays, key=lambda named: -named[1].size)[:1]
-        facts = [f"{name} of shape {array.shape}" for name, array in largest]
-        facts += [f"{self._name_of(key)}={value}" for key, value in case.items() if isinstance(value, int | float)]
-        listed = " and ".join(filter(None, [", ".join(facts[:-1]), *facts[-1:]]))
-        return _sentence(f"For {listed} it {difference.shown}" if facts else f"It {difference.shown}")
+        inputs = self._inputs(case)
+        sentence = f"For {inputs} it {difference.shown}" if inputs else f"It {difference.shown}"
+        return sentence if sentence.endswith("?") else f"{sentence}."
 
-    def _fail(self, lines: list[str], mistake: Mistake | None = None, *, read_up: bool = True) -> NoReturn:
-        lines = lines + ([mistake.hint] if mistake else []) + ([f"See {self.see}."] if self.see and read_up else [])
+    def _inputs(self, case: Case) -> str:
+        """Identify a case by the shape of its largest array and by its plain numbers."""
+        named = [(self._name_of(key), value) for key, value in case.items()]
+        facts = [f"{name}={value}" for name, value in named if isinstance(value, int | float)]
+        if arrays := [(name, value) for name, value in named if isinstance(value, np.ndarray)]:
+            name, largest = max(arrays, key=lambda pair: pair[1].size)
+            facts.insert(0, f"{name} of shape {largest.shape}")
+        return f"{', '.join(facts[:-1])} and {facts[-1]}" if len(facts) > 1 else "".join(facts)
+
+    def _fail(self, lines: list[str], mistake: Mistake | None = None) -> NoReturn:
         raise CheckFailed("\n  ".join([f"{self.name} is not right yet.", *lines]), mistake.name if mistake else None)
-
-
-def _sentence(text: str) -> str:
-    return text if text.endswith("?") else f"{text}."

@@ -8,6 +8,8 @@ import numpy as np
 
 from ml_lab.core._validation import Array, as_integer
 
+__all__ = ["gaussian", "regression", "variances"]
+
 
 def regression(*, n: int, d: int, seed: int) -> tuple[Array, Array]:
     """Return X of shape (n, d), with uncentred, correlated columns of unequal length, and noisy targets y."""

@@ -72,6 +72,19 @@ def test_each_kind_of_failure_is_described(answer, words):
     assert words in str(failure(double, answer, [1, 2]))
 
 
+@pytest.mark.parametrize(
+    ("got", "words"),
+    [
+        ((np.eye(2), [1, 2], "a"), "It returned 1 at index [0, 0] of the matrix; expected 0."),
+        ((np.zeros((2, 2)), [1, 3], "a"), "It returned [1, 3] as the pair; expected [1, 2]."),
+        ((np.zeros((2, 2)), [1, 2], "b"), "It returned b as result[2]; expected a."),
+    ],
+)
+def test_feedback_says_which_part_of_a_result_is_wrong(got, words):
+    parts = Exercise("parts", lambda: (np.zeros((2, 2)), np.array([1, 2]), "a"), returns=("the matrix", "the pair"))
+    assert words in str(failure(parts, lambda: got))
+
+
 def test_an_error_shows_the_students_own_line():
     def answer(x):
         return np.linalg.inv(x)
