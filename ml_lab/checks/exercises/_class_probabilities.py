@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import draw_features
 from ml_lab.classification import LogisticModel
 from ml_lab.core._labels import Indices
 from ml_lab.core._validation import Array
 
 
 def _votes_probe(seed: int) -> dict[str, Any]:
-    rng, X = np.random.default_rng(seed), problems.regression(n=5, d=2, seed=1000 + seed)[0]
+    rng, X = np.random.default_rng(seed), draw_features(seed, n=5, d=2)
     return {"W": rng.normal(size=(2, 3)), "b": rng.normal(size=3), "X": X, "votes": rng.uniform(0, 3, (5, 3))}
 
 
@@ -78,7 +78,7 @@ soft_label_loss = Exercise(
 )
 
 
-def _chances(seed: int, n: int) -> Array:
+def _draw_chances(seed: int, n: int) -> Array:
     return np.random.default_rng([seed, n]).dirichlet([1, 1, 1], n)
 
 
@@ -91,7 +91,11 @@ shift_prevalence = Exercise(
     "shift_prevalence",
     _shift,
     see="chapter 1, on Bayes' rule",
-    probe=lambda seed: {"P": _chances(seed, 4), "old": _chances(seed, 2)[0], "new": _chances(seed, 2)[1]},
+    probe=lambda seed: {
+        "P": _draw_chances(seed, 4),
+        "old": _draw_chances(seed, 2)[0],
+        "new": _draw_chances(seed, 2)[1],
+    },
     mistakes=[
         Mistake(
             "old-prior-kept",
@@ -131,7 +135,7 @@ cheapest_actions = Exercise(
     "cheapest_actions",
     _cheapest,
     returns=("the actions", "the expected costs"),
-    probe=lambda seed: {"P": _chances(seed, 12), "costs": 10 * _chances(seed, 3)},
+    probe=lambda seed: {"P": _draw_chances(seed, 12), "costs": 10 * _draw_chances(seed, 3)},
     mistakes=[
         Mistake("likeliest-class", lambda P, costs: _cheapest(_certain(P), costs), _LIKELIEST),
         Mistake("likeliest-class", lambda P, costs: _at(P.argmax(axis=1), P, costs), _LIKELIEST),

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import draw_features, draw_variances
 from ml_lab.classification import GaussianClassifier, fit_gaussian_classifier
 from ml_lab.core._labels import Labels
 from ml_lab.core._validation import Array
@@ -38,7 +38,7 @@ class_estimates = Exercise(
     _estimates,
     see="chapter 8, equations (8.4) and (8.6)",
     returns=("the class priors", "the means", "the variances"),
-    probe=lambda seed: {"X": problems.regression(n=10, d=2, seed=1000 + seed)[0], "y": _LABELS, "shared": seed == 1},
+    probe=lambda seed: {"X": draw_features(seed, n=10, d=2), "y": _LABELS, "shared": seed == 1},
     mistakes=[
         Mistake("unweighted-pooling", _varied("plain"), "Every class has an equal say in your variance. Should it?"),
         Mistake("total-variance", _varied("total"), "That counts the distance between classes as spread within them."),
@@ -68,9 +68,8 @@ def _merged(first: Statistics, second: Statistics, slip: str = "") -> Statistics
     return counts.sum(axis=0), np.sum(shares * means, axis=0), np.sum(shares * variances, axis=0) + between
 
 
-def _batch(counts: list[int], seed: int) -> Statistics:
-    means = problems.regression(n=3, d=2, seed=seed)[0]
-    return np.array(counts), means, problems.variances(n=6, seed=seed).reshape(3, 2)
+def _draw_batch(counts: list[int], seed: int) -> Statistics:
+    return np.array(counts), draw_features(seed, n=3, d=2), draw_variances(seed, shape=(3, 2))
 
 
 merge_batches = Exercise(
@@ -78,7 +77,7 @@ merge_batches = Exercise(
     _merge,
     see="chapter 8, equation (8.4) and the solution to exercise 8.2",
     returns=("the counts", "the means", "the variances"),
-    probe=lambda seed: {"first": _batch([3, 9, 4], 1000 + seed), "second": _batch([8, 2, 5], 2000 + seed)},
+    probe=lambda seed: {"first": _draw_batch([3, 9, 4], seed), "second": _draw_batch([8, 2, 5], seed + 10)},
     mistakes=[
         Mistake(
             "spread-between-batches-lost",

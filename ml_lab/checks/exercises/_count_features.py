@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import draw_variances
 from ml_lab.core._labels import Labels
 from ml_lab.core._validation import Array
 from ml_lab.inference import Gamma, poisson_posterior
@@ -69,7 +69,7 @@ poisson_logistic = Exercise(
     returns=("the weights", "the biases"),
     probe=lambda seed: {
         "priors": np.array([0.2, 0.5, 0.3]),
-        "rates": problems.variances(n=12, seed=1000 + seed).reshape(3, 4),
+        "rates": draw_variances(seed, shape=(3, 4)),
     },
     mistakes=[
         Mistake(

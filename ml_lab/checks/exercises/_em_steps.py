@@ -9,7 +9,7 @@ from ml_lab.checks._exercise import Exercise, Mistake
 from ml_lab.core._validation import Array
 
 
-def _log_joint_probe(seed: int) -> Array:
+def _draw_log_joint(seed: int) -> Array:
     return np.random.default_rng(1000 + seed).normal(-5, 1.5, (6, 3))
 
 
@@ -38,7 +38,7 @@ clamped_e_step = Exercise(
     _e_step,
     see="chapter 10, equations (10.3) and (10.9)",
     returns=("the responsibilities", "the log-likelihood"),
-    probe=lambda seed: {"log_joint": _log_joint_probe(seed), "labels": np.array([-1, 0, 2, -1, 1, -1])},
+    probe=lambda seed: {"log_joint": _draw_log_joint(seed), "labels": np.array([-1, 0, 2, -1, 1, -1])},
     mistakes=[
         Mistake(
             "labels-ignored",
@@ -91,7 +91,7 @@ def _with_terms(log_joint: Array, terms: Array) -> tuple[float, Array]:
 
 
 def _bound_probe(seed: int) -> dict[str, Any]:
-    return {"log_joint": _log_joint_probe(seed), "shares": np.random.default_rng(seed).dirichlet([1, 2, 3], 6)}
+    return {"log_joint": _draw_log_joint(seed), "shares": np.random.default_rng(seed).dirichlet([1, 2, 3], 6)}
 
 
 bound_and_gaps = Exercise(

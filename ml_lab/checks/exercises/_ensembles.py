@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from scipy.special import entr, logsumexp
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import draw_features, draw_variances
 from ml_lab.core._validation import Array
 from ml_lab.nn import MixturePredictive
 
 
-def _members(seed: int) -> dict[str, Any]:
-    means = problems.regression(n=3, d=4, seed=1000 + seed)[0]
-    return {"means": means, "variances": problems.variances(n=12, seed=1000 + seed).reshape(3, 4)}
+def _members_probe(seed: int) -> dict[str, Any]:
+    means = draw_features(seed, n=3, d=4)
+    return {"means": means, "variances": draw_variances(seed, shape=(3, 4))}
 
 
 def _pooled(means: Array, variances: Array, shares: Array) -> tuple[Array, Array, Array]:
@@ -30,7 +30,7 @@ pooled_moments = Exercise(
     _pooled,
     see="chapter 20, equation (20.5)",
     returns=("the mean", "the aleatoric variance", "the epistemic variance"),
-    probe=lambda seed: _members(seed) | {"shares": np.array([0.5, 0.15, 0.35])},
+    probe=lambda seed: _members_probe(seed) | {"shares": np.array([0.5, 0.15, 0.35])},
     mistakes=[
         Mistake(
             "equal-shares",
@@ -75,7 +75,7 @@ mixture_scores = Exercise(
     _scores,
     see="chapter 20, equations (20.9) and (20.10)",
     returns=("the log densities", "the levels"),
-    probe=lambda seed: _members(seed) | {"y": np.array([0.5, -1, 2, 1])},
+    probe=lambda seed: _members_probe(seed) | {"y": np.array([0.5, -1, 2, 1])},
     mistakes=[
         Mistake(
             "mean-of-logs",

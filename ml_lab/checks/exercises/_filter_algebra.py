@@ -9,6 +9,7 @@ import numpy as np
 from ml_lab import nn
 from ml_lab.autodiff import logsumexp, value_and_grad
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import normal_probe
 from ml_lab.core._validation import Array
 
 
@@ -41,7 +42,7 @@ _GEOMETRY_HINTS = {
 }
 
 
-def _stack(seed: int) -> dict[str, Any]:
+def _stack_probe(seed: int) -> dict[str, Any]:
     rows = [(3, 2, 1, 2), (4, 3, 2, 1), (2, 2, 3, 3 + seed)]
     return {
         "side": 50 + seed,
@@ -54,7 +55,7 @@ stack_geometry = Exercise(
     lambda side, layers: _geometry(side, layers),
     see="chapter 14, equations (14.3) and (14.9)",
     returns=("the side of the output", "the side of the receptive field"),
-    probe=_stack,
+    probe=_stack_probe,
     mistakes=[
         *(Mistake(name, partial(_geometry, slip=name), hint) for name, hint in _GEOMETRY_HINTS.items()),
         Mistake("not-rounded", _unrounded, "You have counted fractions of a patch. What if the last one does not fit?"),
@@ -93,7 +94,7 @@ soft_pool = Exercise(
     lambda maps, *, sharpness: _soft(maps, sharpness),
     see="chapter 14, equation (14.8), and chapter 7, equation (7.14)",
     returns=("the pooled values", "the derivatives"),
-    probe=lambda seed: {"maps": np.random.default_rng(1000 + seed).normal(size=(2, 3, 4, 2)), "sharpness": 1.7},
+    probe=normal_probe({"maps": (2, 3, 4, 2)}, sharpness=1.7),
     mistakes=[
         *(Mistake(name, partial(_soft, slip=name), hint) for name, hint in _SOFT_HINTS.items()),
         Mistake(
@@ -133,7 +134,7 @@ ungroup_filters = Exercise(
     "ungroup_filters",
     _ungrouped,
     see="chapter 14, equations (14.2) and (14.4)",
-    probe=lambda seed: {"filters": np.random.default_rng(1000 + seed).normal(size=(2, 2, 2, 6)), "groups": 3},
+    probe=normal_probe({"filters": (2, 2, 2, 6)}, groups=3),
     mistakes=[
         Mistake(
             "weights-repeated",
@@ -168,11 +169,6 @@ def _overwritten(W1: Array, b1: Array, W2: Array, b2: Array, *, stride: int) -> 
     return filters, biases
 
 
-def _merge_probe(seed: int) -> dict[str, Any]:
-    rng, shapes = np.random.default_rng(1000 + seed), {"W1": (3, 3, 2, 3), "b1": (3,), "W2": (2, 2, 3, 4), "b2": (4,)}
-    return {name: rng.normal(size=shape) for name, shape in shapes.items()} | {"stride": 2}
-
-
 _FLIPPED = "One of the filters is reversed. Substitute one sum into the other: do the offsets add or subtract?"
 
 merge_layers = Exercise(
@@ -180,7 +176,7 @@ merge_layers = Exercise(
     _merged,
     see="chapter 14, equations (14.2) and (14.9)",
     returns=("the filters", "the biases"),
-    probe=_merge_probe,
+    probe=normal_probe({"W1": (3, 3, 2, 3), "b1": (3,), "W2": (2, 2, 3, 4), "b2": (4,)}, stride=2),
     mistakes=[
         Mistake("flipped", lambda W1, b1, W2, b2, stride: _merged(W1, b1, W2[::-1, ::-1], b2, stride=stride), _FLIPPED),
         Mistake("flipped", lambda W1, b1, W2, b2, stride: _merged(W1[::-1, ::-1], b1, W2, b2, stride=stride), _FLIPPED),

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import draw_features
 from ml_lab.core._validation import Array
 from ml_lab.nn import BayesianMLP, relu
 
@@ -30,7 +30,7 @@ def _curves(draws: Array, X: Array, *, width: int, prior_vars: Array) -> Array:
 
 
 def _probe(seed: int, name: str, shape: tuple[int, ...]) -> dict[str, Any]:
-    X = problems.regression(n=5, d=2, seed=1000 + seed)[0] / 3
+    X = draw_features(seed, n=5, d=2) / 3
     return {name: np.random.default_rng(seed).normal(size=shape), "X": X, "width": 3, "prior_vars": np.array([2, 0.6])}
 
 
@@ -136,8 +136,8 @@ deep_relu_kernel = Exercise(
     _relu_kernel,
     see="chapter 20, equation (20.3)",
     probe=lambda seed: {
-        "A": problems.regression(n=3, d=2, seed=1000 + seed)[0],
-        "B": problems.regression(n=4, d=2, seed=2000 + seed)[0],
+        "A": draw_features(seed, n=3, d=2),
+        "B": draw_features(seed + 10, n=4, d=2),
         "prior_vars": np.array([1.5, 2.5, 0.7]),
     },
     mistakes=[

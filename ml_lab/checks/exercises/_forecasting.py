@@ -1,16 +1,15 @@
 """Exercises on chapter 2: features for a time series, and the error on held-out years."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import regression_probe
+from ml_lab.checks.exercises._probes import regression_probe
+from ml_lab.checks.exercises._shared import Fit
 from ml_lab.core import polynomial_features
 from ml_lab.core._validation import Array
 from ml_lab.regression import least_squares, noise_variance
-
-Fit = Callable[[Array, Array], Array]
 
 
 def _seasonal_features(t: Array, *, degree: int, n_harmonics: int) -> Array:

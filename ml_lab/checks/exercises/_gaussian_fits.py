@@ -7,17 +7,11 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import SKEWED
+from ml_lab.checks.exercises._shared import OnRows
 from ml_lab.core._validation import Array
 from ml_lab.inference._laplace import _curvature
 from ml_lab.inference._target import Target
-
-OnRows = Callable[[Array], Array]
-
-# Arguments for probes: a skewed density with coupled coordinates, as functions of one point in each row.
-SKEWED = {
-    "log_density": lambda t: np.sum(3 * t - np.exp(t), axis=-1) - np.sum(t, axis=-1) ** 2 / 4,
-    "gradient": lambda t: 3 - np.exp(t) - np.sum(t, axis=-1, keepdims=True) / 2,
-}
 
 
 def _transformed(

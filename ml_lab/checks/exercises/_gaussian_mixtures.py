@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import draw_features, draw_gaussian
 from ml_lab.classification import Mixture
 from ml_lab.core._validation import Array
 
@@ -35,7 +35,7 @@ def _unweighted_pooling(X: Array, r: Array, old_means: Array) -> tuple[Array, fl
 
 
 def _m_step_probe(seed: int) -> dict[str, Any]:
-    X, rng = problems.regression(n=7, d=4, seed=1000 + seed)[0], np.random.default_rng(seed)
+    X, rng = draw_features(seed, n=7, d=4), np.random.default_rng(seed)
     return {"X": X, "r": rng.dirichlet([1, 2, 3], 7), "old_means": rng.normal(size=(3, 4))}
 
 
@@ -105,7 +105,7 @@ def _missing_measurement(x: Array, weights: Array, means: Array, covariances: Ar
 
 
 def _mixture_probe(seed: int) -> dict[str, Any]:
-    means, covariances = map(np.array, zip(*(problems.gaussian(d=3, seed=1000 + k) for k in range(2)), strict=True))
+    means, covariances = map(np.array, zip(*(draw_gaussian(k, d=3) for k in range(2)), strict=True))
     x = means[:, :-1].mean(axis=0) + 0.1 * seed
     return {"x": x, "weights": np.array([0.3, 0.7]), "means": means, "covariances": covariances}
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import draw_gaussian
 from ml_lab.core import Gaussian
 from ml_lab.core._validation import Array
 from ml_lab.regression import posterior
@@ -20,8 +20,8 @@ def _component(K_part: Array, K_rest: Array, y: Array, *, noise_var: float) -> t
     return belief.mean, belief.cov
 
 
-def _two_parts(seed: int) -> dict[str, Any]:
-    (y, K_part), (_, K_rest) = (problems.gaussian(d=4, seed=base + seed) for base in (1000, 2000))
+def _component_probe(seed: int) -> dict[str, Any]:
+    (y, K_part), (_, K_rest) = draw_gaussian(seed, d=4), draw_gaussian(seed + 10, d=4)
     return {"K_part": K_part, "K_rest": K_rest, "y": y, "noise_var": 0.4}
 
 
@@ -35,7 +35,7 @@ gp_component = Exercise(
     _component,
     see=_SEE,
     returns=("the mean", "the covariance"),
-    probe=_two_parts,
+    probe=_component_probe,
     mistakes=[
         Mistake(
             "other-part-ignored",
@@ -86,8 +86,8 @@ def _plug_in(K: Array, K_cross: Array, K_new: Array, y: Array, *, noise_var: flo
     return _given_level(K, K_cross, K_new, y, noise_var, _level(K, y, noise_var)[0])
 
 
-def _old_and_new(seed: int) -> dict[str, Any]:
-    y, K = problems.gaussian(d=7, seed=1000 + seed)
+def _level_probe(seed: int) -> dict[str, Any]:
+    y, K = draw_gaussian(seed, d=7)
     return {"K": K[:4, :4], "K_cross": K[:4, 4:], "K_new": K[4:, 4:], "y": y[:4], "noise_var": 0.4}
 
 
@@ -98,7 +98,7 @@ gp_with_level = Exercise(
     returns=("the means", "the variances"),
     rtol=1e-4,  # a very wide prior in place of the flat one passes too
     atol=1e-6,
-    probe=_old_and_new,
+    probe=_level_probe,
     mistakes=[
         Mistake(
             "level-of-zero",

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import solve_triangular
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import draw_features, draw_gaussian
 from ml_lab.core._validation import Array
 from ml_lab.regression import RBF, gp_posterior
 
@@ -42,7 +42,7 @@ gp_leave_one_out = Exercise(
     _leave_one_out,
     see=_SEE,
     returns=("the means", "the variances"),
-    probe=lambda seed: dict(zip("yK", problems.gaussian(d=5, seed=1000 + seed), strict=True)) | {"noise_var": 0.4},
+    probe=lambda seed: dict(zip("yK", draw_gaussian(seed, d=5), strict=True)) | {"noise_var": 0.4},
     mistakes=[
         Mistake(
             "nothing-left-out",
@@ -96,7 +96,7 @@ gp_slope = Exercise(
     rtol=1e-4,  # careful finite differences pass too
     atol=1e-6,
     probe=lambda seed: (
-        dict(zip(["x", "y", "x_new"], problems.regression(n=5, d=3, seed=1000 + seed)[0].T, strict=True))
+        dict(zip(["x", "y", "x_new"], draw_features(seed, n=5, d=3).T, strict=True))
         | {"var": 2.5, "length_scale": 1.6, "noise_var": 0.4}
     ),
     mistakes=[

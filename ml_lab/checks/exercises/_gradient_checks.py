@@ -8,9 +8,9 @@ import numpy as np
 
 from ml_lab.autodiff import gradient_error
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._shared import Arrays
 from ml_lab.core._validation import Array
 
-Arrays = dict[str, Array]
 Function = Callable[[Arrays], float]
 
 
@@ -110,7 +110,7 @@ def _locate(claimed: Arrays, measured: Arrays) -> tuple[dict[str, float], str]:
     return _judge(_error, _by_depth)(claimed, measured)
 
 
-def _spoiled(seed: int) -> dict[str, Any]:
+def _fault_probe(seed: int) -> dict[str, Any]:
     rng = np.random.default_rng(1000 + seed)
     measured = {f"{kind}{k}": rng.normal(size=(3, 3) if kind == "W" else 3) for k in (1, 2, 3, 4) for kind in "Wb"}
     claimed = {name: g + rng.normal(size=g.shape) * (int(name[1]) <= 1 + seed) for name, g in measured.items()}
@@ -124,7 +124,7 @@ locate_fault = Exercise(
     _locate,
     see="chapter 12, equations (12.3) and (12.4), and the section on checking a gradient",
     returns=("the errors", "the culprit"),
-    probe=_spoiled,
+    probe=_fault_probe,
     mistakes=[
         Mistake(
             "absolute-error",

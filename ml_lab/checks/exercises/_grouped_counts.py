@@ -6,9 +6,8 @@ import numpy as np
 from scipy.special import expit, log_expit, softmax
 from scipy.stats import binom
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import MEAN
+from ml_lab.checks.exercises._probes import MEAN, draw_features
 from ml_lab.classification import LogisticModel
 from ml_lab.core import with_constant
 from ml_lab.core._validation import Array
@@ -17,7 +16,7 @@ _UNSTABLE = "The formula is right, but rounding or overflow ruins it at a large 
 
 
 def _probe(seed: int) -> dict[str, Any]:
-    X = problems.regression(n=5, d=2, seed=1000 + seed)[0] / 3
+    X = draw_features(seed, n=5, d=2) / 3
     return {"w": MEAN / 2, "X": X, "counts": np.array([1.0, 4, 2, 3, 1]), "trials": np.array([3.0, 4, 7, 5, 2])}
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import draw_examples
 from ml_lab.core._labels import Labels
 from ml_lab.core._validation import Array
 
@@ -34,8 +34,8 @@ def _slipped(slip: str) -> Callable[..., tuple[Array, Array]]:
     return lambda *arguments: _compared(*arguments, slip=slip)
 
 
-def _splits(seed: int) -> dict[str, Any]:
-    X, targets = problems.regression(n=23, d=2, seed=1000 + seed)
+def _splits_probe(seed: int) -> dict[str, Any]:
+    X, targets = draw_examples(seed, n=23, d=2)
     return {
         "first": lambda X, y, new: y[np.abs(new[:, :1] - X[:, 0]).argmin(axis=1)],
         "second": lambda X, y, new: y[np.abs(new[:, 1:] - X[:, 1]).argmin(axis=1)],
@@ -51,7 +51,7 @@ paired_learning_curve = Exercise(
     _curve,
     see="chapter 9, equation (9.9) and exercise 9.5",
     returns=("the mean differences", "the standard errors"),
-    probe=_splits,
+    probe=_splits_probe,
     mistakes=[
         Mistake("tested-on-training-set", _slipped("leak"), "Some of your test examples were also used for training."),
         Mistake(

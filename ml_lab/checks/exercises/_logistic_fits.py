@@ -8,9 +8,9 @@ from scipy.linalg import inv
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import COV, MEAN, interval_mistakes
+from ml_lab.checks.exercises._probes import COV, MEAN, draw_features, draw_gaussian
+from ml_lab.checks.exercises._shared import interval_mistakes
 from ml_lab.core import Gaussian, with_constant
 from ml_lab.core._validation import Array
 from ml_lab.regression import Predictive, predictive
@@ -49,8 +49,8 @@ def _with_cov(wrong_cov: Callable[[Array, Array], Array]) -> Callable[..., tuple
     return wrong
 
 
-def _bowl(seed: int) -> dict[str, Any]:
-    centre, curvature = problems.gaussian(d=3, seed=1000 + seed)
+def _bowl_probe(seed: int) -> dict[str, Any]:
+    centre, curvature = draw_gaussian(seed, d=3)
 
     def loss(w: Array) -> tuple[float, Array, Array]:
         slope = curvature @ (w - centre)
@@ -68,7 +68,7 @@ penalised_newton = Exercise(
     returns=("the parameters", "the covariance"),
     rtol=1e-4,
     atol=1e-4,
-    probe=_bowl,
+    probe=_bowl_probe,
     mistakes=[
         Mistake(
             "penalised-intercept",
@@ -126,7 +126,7 @@ probability_interval = Exercise(
     _interval,
     see="chapter 7, equation (7.10), and chapter 6, equation (6.7)",
     returns=("the lower ends", "the upper ends"),
-    probe=lambda seed: {"X": problems.regression(n=4, d=2, seed=seed)[0] / 3, "w": MEAN / 2, "cov": COV, "mass": 0.7},
+    probe=lambda seed: {"X": draw_features(seed, n=4, d=2) / 3, "w": MEAN / 2, "cov": COV, "mass": 0.7},
     mistakes=[
         Mistake(
             "diagonal-covariance-only",

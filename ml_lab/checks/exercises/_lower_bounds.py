@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln, logsumexp
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._gaussian_fits import SKEWED, OnRows
+from ml_lab.checks.exercises._probes import SKEWED, draw_features
+from ml_lab.checks.exercises._shared import OnRows
 from ml_lab.core import Gaussian
 from ml_lab.core._validation import Array
 from ml_lab.inference._target import Target
@@ -41,7 +41,7 @@ poisson_elbo = Exercise(
     _poisson_elbo,
     see="chapter 18, equations (18.6) and (18.7)",
     probe=lambda seed: {
-        "X": problems.regression(n=5, d=2, seed=1000 + seed)[0] / 2,
+        "X": draw_features(seed, n=5, d=2) / 2,
         "counts": np.array([0.0, 3, 1, 4, 2]),
         "mean": np.array([0.4, -0.3]),
         "sds": np.array([0.5, 0.3]),

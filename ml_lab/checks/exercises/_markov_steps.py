@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._gaussian_fits import OnRows
+from ml_lab.checks.exercises._shared import OnRows
 from ml_lab.core._validation import Array
 
 

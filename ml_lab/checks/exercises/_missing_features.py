@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._probes import draw_features, draw_gaussian, draw_variances
 from ml_lab.classification import GaussianClassifier
 from ml_lab.core._validation import Array
 
@@ -34,10 +34,10 @@ def _joint(X: Array, priors: Array, means: Array, variances: Array) -> Array:
     return np.asarray(np.log(priors) - np.nansum(terms, axis=2) / 2)
 
 
-def _incomplete(seed: int) -> dict[str, Any]:
-    both = problems.regression(n=7, d=2, seed=1000 + seed)[0]
+def _incomplete_probe(seed: int) -> dict[str, Any]:
+    both = draw_features(seed, n=7, d=2)
     both[0, 1] = both[2, 0] = np.nan
-    variances = problems.variances(n=6, seed=1000 + seed).reshape(3, 2)
+    variances = draw_variances(seed, shape=(3, 2))
     return {"X": both[:4], "priors": np.array([0.2, 0.5, 0.3]), "means": both[4:], "variances": variances}
 
 
@@ -45,7 +45,7 @@ incomplete_log_posterior = Exercise(
     "incomplete_log_posterior",
     _log_posterior,
     see="chapter 8, equations (8.1), (8.2) and (8.5)",
-    probe=_incomplete,
+    probe=_incomplete_probe,
     mistakes=[
         Mistake(
             "missing-is-zero",
@@ -103,8 +103,8 @@ observed_logistic = Exercise(
     returns=("the weights", "the bias"),
     probe=lambda seed: {
         "priors": np.array([0.35, 0.65]),
-        "means": problems.regression(n=2, d=4, seed=1000 + seed)[0],
-        "cov": problems.gaussian(d=4, seed=1000 + seed)[1],
+        "means": draw_features(seed, n=2, d=4),
+        "cov": draw_gaussian(seed, d=4)[1],
         "observed": np.array([True, False, True, True]),
     },
     mistakes=[

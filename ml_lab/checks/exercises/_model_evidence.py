@@ -6,9 +6,17 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import COV, MEAN, NOISE_VARS, regression_probe, whitened
+from ml_lab.checks.exercises._probes import (
+    COV,
+    MEAN,
+    NOISE_VARS,
+    draw_examples,
+    draw_gaussian,
+    draw_variances,
+    regression_probe,
+)
+from ml_lab.checks.exercises._shared import whitened
 from ml_lab.core import Gaussian
 from ml_lab.core._validation import Array
 from ml_lab.regression import log_evidence
@@ -84,9 +92,9 @@ def _with_variance(variance: Callable[[Array, Array], Array]) -> Callable[..., t
     return wrong
 
 
-def _models(seed: int) -> dict[str, Any]:
-    means, log_evidences = problems.regression(n=3, d=4, seed=1000 + seed)
-    variances = problems.variances(n=12, seed=1000 + seed).reshape(3, 4)
+def _models_probe(seed: int) -> dict[str, Any]:
+    means, log_evidences = draw_examples(seed, n=3, d=4)
+    variances = draw_variances(seed, shape=(3, 4))
     return {
         "log_evidences": log_evidences / 4,
         "model_priors": np.array([0.2, 0.5, 0.3]),
@@ -100,7 +108,7 @@ average_models = Exercise(
     _average,
     see="chapter 16, equation (16.1)",
     returns=("the probabilities", "the mean", "the variance"),
-    probe=_models,
+    probe=_models_probe,
     mistakes=[
         Mistake(
             "model-prior-ignored",
@@ -144,7 +152,7 @@ best_scale = Exercise(
     see="chapter 16, equation (16.3)",
     returns=("the scale", "the log evidence"),
     rtol=1e-4,  # a numerical search passes too
-    probe=lambda seed: dict(zip("yC", problems.gaussian(d=5, seed=1000 + seed), strict=True)),
+    probe=lambda seed: dict(zip("yC", draw_gaussian(seed, d=5), strict=True)),
     mistakes=[
         Mistake(
             "scale-of-determinant",

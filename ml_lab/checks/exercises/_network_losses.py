@@ -10,6 +10,7 @@ from ml_lab import nn
 from ml_lab.autodiff import logsumexp, operation, value_and_grad
 from ml_lab.checks._exercise import Exercise, Mistake
 from ml_lab.checks.exercises._leaky_layers import leaky_backward, leaky_forward
+from ml_lab.checks.exercises._shared import Arrays
 from ml_lab.core._validation import Array
 
 
@@ -87,7 +88,6 @@ smoothed_loss = Exercise(
     ],
 )
 
-Arrays = dict[str, Array]
 Function = Callable[..., Any]
 
 
@@ -129,7 +129,7 @@ def _penalty_times(in_value: float, in_gradients: float) -> Function:
     )
 
 
-def _small_network(seed: int) -> dict[str, Any]:
+def _network_probe(seed: int) -> dict[str, Any]:
     rng = np.random.default_rng(1000 + seed)
     shapes = {"W1": (2, 4), "b1": (4,), "W2": (4, 3), "b2": (3,)}
     return {
@@ -150,7 +150,7 @@ network_gradients = Exercise(
     _network,
     see="chapter 12, equations (12.1) to (12.4), and (12.12)",
     returns=("the objective", "the gradients"),
-    probe=_small_network,
+    probe=_network_probe,
     mistakes=[
         Mistake(
             "activation-on-logits",

@@ -1,13 +1,13 @@
 """Exercises on chapter 20: the posterior of a network's weights, and two cheap stand-ins for it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import MEAN, NOISE_VARS, whitened
+from ml_lab.checks.exercises._probes import MEAN, NOISE_VARS, draw_examples, draw_features
+from ml_lab.checks.exercises._shared import Fit, whitened
 from ml_lab.core import Gaussian
 from ml_lab.core._validation import Array
 from ml_lab.regression import posterior, predictive
@@ -20,7 +20,7 @@ def _unknown_noise(theta: Array, residuals: Array, J: Array, *, shape: float, ra
 
 
 def _residual_probe(seed: int) -> dict[str, Any]:
-    J, residuals = problems.regression(n=7, d=3, seed=1000 + seed)
+    J, residuals = draw_examples(seed, n=7, d=3)
     return {"theta": MEAN, "residuals": residuals, "J": J, "shape": 1.5, "rate": 0.4}
 
 
@@ -97,8 +97,8 @@ subnetwork_variance = Exercise(
     _subnetwork,
     see="chapter 20, equations (20.7) and (20.8)",
     probe=lambda seed: {
-        "J": problems.regression(n=7, d=4, seed=1000 + seed)[0],
-        "J_new": problems.regression(n=3, d=4, seed=2000 + seed)[0],
+        "J": draw_features(seed, n=7, d=4),
+        "J_new": draw_features(seed + 10, n=3, d=4),
         "noise_vars": NOISE_VARS,
         "free": np.array([3, 1]),
     },
@@ -135,8 +135,6 @@ subnetwork_variance = Exercise(
         ),
     ],
 )
-
-Fit = Callable[[Array, Array], Array]
 
 
 def _perturbed(

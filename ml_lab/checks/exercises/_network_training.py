@@ -8,6 +8,7 @@ import numpy as np
 
 from ml_lab import nn
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._shared import Arrays
 from ml_lab.core._validation import Array
 
 
@@ -74,7 +75,6 @@ initial_weights = Exercise(
     ],
 )
 
-Arrays = dict[str, Array]
 Objective = Callable[[Arrays, Array], tuple[float, Arrays]]
 
 
@@ -98,7 +98,7 @@ def _run(
     return state.parameters, np.array(values)
 
 
-def _bowl(seed: int) -> dict[str, Any]:
+def _bowl_probe(seed: int) -> dict[str, Any]:
     points = np.random.default_rng(1000 + seed).normal(size=(6, 2))
 
     def objective(parameters: Arrays, rows: Any) -> tuple[float, Arrays]:
@@ -119,7 +119,7 @@ train_with_momentum = Exercise(
     _train,
     see="chapter 12, equation (12.10)",
     returns=("the parameters", "the values"),
-    probe=_bowl,
+    probe=_bowl_probe,
     mistakes=[
         Mistake(
             "velocity-forgotten",

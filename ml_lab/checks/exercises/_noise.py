@@ -3,7 +3,8 @@
 import numpy as np
 
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import MEAN, NOISE_VARS, regression_probe, whitened
+from ml_lab.checks.exercises._probes import MEAN, NOISE_VARS, regression_probe
+from ml_lab.checks.exercises._shared import whitened
 from ml_lab.core._validation import Array
 from ml_lab.regression import least_squares, log_likelihood
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import COV, MEAN, interval_mistakes
+from ml_lab.checks.exercises._probes import COV, MEAN, draw_features
+from ml_lab.checks.exercises._shared import interval_mistakes
 from ml_lab.core import Gaussian
 from ml_lab.core._validation import Array
 from ml_lab.regression import Predictive, predictive
@@ -15,8 +16,8 @@ from ml_lab.regression import Predictive, predictive
 _SEE = "chapter 6, equation (6.7)"
 
 
-def _new_inputs(seed: int) -> dict[str, Any]:
-    return {"X": problems.regression(n=4, d=3, seed=1000 + seed)[0] / 3, "cov": COV, "noise_var": 0.4}
+def _inputs_probe(seed: int) -> dict[str, Any]:
+    return {"X": draw_features(seed, n=4, d=3) / 3, "cov": COV, "noise_var": 0.4}
 
 
 def _epistemic(X: Array, cov: Array) -> Array:
@@ -27,7 +28,7 @@ predictive_variance = Exercise(
     "predictive_variance",
     lambda X, cov, *, noise_var: _epistemic(X, cov) + noise_var,
     see=_SEE,
-    probe=_new_inputs,
+    probe=_inputs_probe,
     mistakes=[
         Mistake(
             "predictive-without-noise",
@@ -68,7 +69,7 @@ average_predictive = Exercise(
     _average,
     see=_SEE,
     returns=("the mean", "the variance"),
-    probe=lambda seed: _new_inputs(seed) | {"mean": MEAN},
+    probe=lambda seed: _inputs_probe(seed) | {"mean": MEAN},
     mistakes=[
         Mistake(
             "independent-predictions",
@@ -110,7 +111,7 @@ sample_outcomes = Exercise(
     see=_SEE,
     disagreement="draws of the right shape, but with the wrong means or covariances",
     agree=_same_moments,
-    probe=lambda seed: _new_inputs(seed) | {"mean": MEAN, "n_draws": 10_000, "rng": np.random.default_rng(seed)},
+    probe=lambda seed: _inputs_probe(seed) | {"mean": MEAN, "n_draws": 10_000, "rng": np.random.default_rng(seed)},
     mistakes=[
         Mistake(
             "independent-predictions",

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ml_lab.checks import problems
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import regression_probe
+from ml_lab.checks.exercises._probes import draw_features, regression_probe
 from ml_lab.core._validation import Array
 from ml_lab.regression import RBF, Kernel
 from ml_lab.regression._gp_fit import log_evidence_and_gradient
@@ -26,8 +25,8 @@ relevance_kernel = Exercise(
     _kernel,
     see="chapter 17, equation (17.2)",
     probe=lambda seed: {
-        "X": problems.regression(n=4, d=3, seed=1000 + seed)[0],
-        "Z": problems.regression(n=5, d=3, seed=2000 + seed)[0],
+        "X": draw_features(seed, n=4, d=3),
+        "Z": draw_features(seed + 10, n=5, d=3),
         "var": 2.5,
         "length_scales": _SCALES,
     },

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import MEAN, regression_probe
+from ml_lab.checks.exercises._probes import MEAN, regression_probe
 from ml_lab.core._validation import Array
 from ml_lab.regression import lasso, lasso_coordinate_descent
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._gaussian_fits import SKEWED, OnRows
+from ml_lab.checks.exercises._probes import SKEWED
+from ml_lab.checks.exercises._shared import OnRows
 from ml_lab.core._validation import Array
 from ml_lab.inference._hamiltonian import leapfrog
 

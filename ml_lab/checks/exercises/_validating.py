@@ -1,16 +1,14 @@
 """Exercises on chapter 3: cross-validation."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import regression_probe
+from ml_lab.checks.exercises._probes import regression_probe
+from ml_lab.checks.exercises._shared import Fit
 from ml_lab.core._validation import Array
 from ml_lab.regression import fit_standardised, ridge
-
-Fit = Callable[[Array, Array], Array]
 
 
 def _leave_one_out(X: Array, y: Array, *, penalty: float) -> Array:

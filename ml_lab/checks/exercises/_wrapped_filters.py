@@ -9,7 +9,7 @@ import numpy as np
 from ml_lab import nn
 from ml_lab.autodiff import value_and_grad
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import normal_probe
+from ml_lab.checks.exercises._probes import normal_probe
 from ml_lab.core._validation import Array
 
 
