@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._shared import hardened
 from ml_lab.core._validation import Array
 
 
@@ -98,7 +99,7 @@ bernoulli_m_step = Exercise(
         ),
         Mistake(
             "hard-assignments",
-            lambda X, r, **prior: _m_step(X, np.eye(r.shape[1])[r.argmax(axis=1)], **prior),
+            lambda X, r, **prior: _m_step(X, hardened(r), **prior),
             "That gives each example wholly to one component. EM shares it out.",
         ),
     ],

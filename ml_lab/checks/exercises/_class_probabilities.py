@@ -1,5 +1,6 @@
 """Exercises on chapter 7: learning the probabilities of several classes, adjusting them and acting on them."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.special import log_softmax, softmax
 
 from ml_lab.checks._exercise import Exercise, Mistake
 from ml_lab.checks.exercises._probes import draw_features
+from ml_lab.checks.exercises._shared import hardened
 from ml_lab.classification import LogisticModel
 from ml_lab.core._labels import Indices
 from ml_lab.core._validation import Array
@@ -32,7 +34,7 @@ def _one_vote_assumed(W: Array, b: Array, X: Array, votes: Array) -> tuple[float
     return _soft(W, b, X, votes)[0], X.T @ pulls, pulls.sum(axis=0)
 
 
-def _unshifted(W: Array, b: Array, X: Array, votes: Array, *, top: float = 0.0) -> tuple[float, Array, Array]:
+def _shifted_by(top: float, W: Array, b: Array, X: Array, votes: Array) -> tuple[float, Array, Array]:
     z = X @ W + b - top
     return _scored(z - np.log(np.exp(z).sum(axis=1, keepdims=True)), X, votes)
 
@@ -66,8 +68,8 @@ soft_label_loss = Exercise(
             lambda W, b, X, votes: _scored(log_softmax(X @ W + b, axis=0), X, votes),
             "Your probabilities add up to 1 over the examples. Over what should they?",
         ),
-        Mistake("unstable", _unshifted, _UNSTABLE),
-        Mistake("unstable", lambda W, b, X, votes: _unshifted(W, b, X, votes, top=np.max(X @ W + b)), _UNSTABLE),
+        Mistake("unstable", partial(_shifted_by, 0.0), _UNSTABLE),
+        Mistake("unstable", lambda W, b, X, votes: _shifted_by(np.max(X @ W + b), W, b, X, votes), _UNSTABLE),
         Mistake("unstable", lambda W, b, X, votes: _scored(np.log(softmax(X @ W + b, axis=1)), X, votes), _UNSTABLE),
         Mistake(
             "unstable",
@@ -118,15 +120,11 @@ shift_prevalence = Exercise(
 
 
 def _cheapest(P: Array, costs: Array) -> tuple[Indices, Array]:
-    return _at(np.inner(P, costs).argmin(axis=1), P, costs)
+    return _with_expected_costs(np.inner(P, costs).argmin(axis=1), P, costs)
 
 
-def _at(actions: Indices, P: Array, costs: Array) -> tuple[Indices, Array]:
+def _with_expected_costs(actions: Indices, P: Array, costs: Array) -> tuple[Indices, Array]:
     return actions, np.einsum("ik,ik->i", P, costs[actions])
-
-
-def _certain(P: Array) -> Array:
-    return np.eye(P.shape[1])[P.argmax(axis=1)]
 
 
 _LIKELIEST = "That acts as if the likeliest class were certain. What about an unlikely class that is costly to miss?"
@@ -137,8 +135,8 @@ cheapest_actions = Exercise(
     returns=("the actions", "the expected costs"),
     probe=lambda seed: {"P": _draw_chances(seed, 12), "costs": 10 * _draw_chances(seed, 3)},
     mistakes=[
-        Mistake("likeliest-class", lambda P, costs: _cheapest(_certain(P), costs), _LIKELIEST),
-        Mistake("likeliest-class", lambda P, costs: _at(P.argmax(axis=1), P, costs), _LIKELIEST),
+        Mistake("likeliest-class", lambda P, costs: _cheapest(hardened(P), costs), _LIKELIEST),
+        Mistake("likeliest-class", lambda P, costs: _with_expected_costs(P.argmax(axis=1), P, costs), _LIKELIEST),
         Mistake(
             "costs-transposed",
             lambda P, costs: _cheapest(P, costs.T),
@@ -146,7 +144,7 @@ cheapest_actions = Exercise(
         ),
         Mistake(
             "dearest-action",
-            lambda P, costs: _at(_cheapest(P, -costs)[0], P, costs),
+            lambda P, costs: _with_expected_costs(_cheapest(P, -costs)[0], P, costs),
             "Those are the worst actions. The table holds costs, not rewards.",
         ),
     ],

@@ -15,7 +15,7 @@ noisy_coin = Exercise(
     "noisy_coin",
     _noisy_coin,
     see="chapter 1, equations (1.1) and (1.2)",
-    probe=lambda seed: {"n_heads": [1, 13, 39][seed], "n_flips": 40, "error_rate": 0.15},
+    probe=lambda seed: {"n_heads": 13 if seed == 1 else 39, "n_flips": 40, "error_rate": 0.15},
     mistakes=[
         Mistake(
             "errors-ignored",

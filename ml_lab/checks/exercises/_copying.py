@@ -15,7 +15,10 @@ Head = tuple[Array, Array, Array]
 def _recent(tokens: Any, K: int, lags: range, *, wrap: bool = False) -> Array:
     """Set the one-hot vectors of the tokens that are `lags` places back side by side."""
     places = np.arange(len(tokens))[:, None] - np.array(lags)
-    return (np.eye(K)[tokens[places % len(tokens)]] * (wrap | (places >= 0))[..., None]).reshape(len(tokens), -1)
+    one_hots = np.eye(K)[tokens[places % len(tokens)]]  # (position, lag, token)
+    if not wrap:
+        one_hots[places < 0] = 0
+    return one_hots.reshape(len(tokens), -1)
 
 
 def _head(tokens: Any, *, vocabulary_size: int, n_matched: int, sharpness: float) -> Head:

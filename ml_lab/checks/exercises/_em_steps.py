@@ -26,7 +26,8 @@ def _e_step_by_products(log_joint: Array, labels: Array) -> tuple[Array, float]:
     return r, _e_step(log_joint[known], labels[known])[1] + np.log(joint[~known].sum(axis=1)).sum()
 
 
-def _e_step_by_plain_sums(log_joint: Array, labels: Array) -> tuple[Array, float]:
+def _e_step_by_log_of_sum(log_joint: Array, labels: Array) -> tuple[Array, float]:
+    """Subtract the logarithm of a sum that may underflow, which gives infinity where a division gives NaN."""
     r, log_likelihood = _e_step_by_products(log_joint, labels)
     return np.where(np.isnan(r), np.inf, r), log_likelihood
 
@@ -66,7 +67,7 @@ clamped_e_step = Exercise(
             "That is the log-likelihood per example, and not that of all the data.",
         ),
         Mistake("density-underflow", _e_step_by_products, _UNDERFLOW),
-        Mistake("density-underflow", _e_step_by_plain_sums, _UNDERFLOW),
+        Mistake("density-underflow", _e_step_by_log_of_sum, _UNDERFLOW),
         Mistake(
             "density-underflow",
             lambda scores, labels: (_e_step_by_products(scores, labels)[0], _e_step(scores, labels)[1]),

@@ -10,13 +10,15 @@ from ml_lab import nn
 from ml_lab.autodiff import logsumexp, value_and_grad
 from ml_lab.checks._exercise import Exercise, Mistake
 from ml_lab.checks.exercises._probes import normal_probe
+from ml_lab.checks.exercises._shared import slips_of
 from ml_lab.core._validation import Array
 
 
 def _geometry(side: int, layers: Sequence[dict[str, int]], *, slip: str = "") -> tuple[int, int]:
     field, gap = 1, 1
     for layer in layers:
-        f, s, dilation = layer["size"], layer["stride"], 1 if slip == "dilation-ignored" else layer["dilation"]
+        f, s = layer["size"], layer["stride"]
+        dilation = 1 if slip == "dilation-ignored" else layer["dilation"]
         span = dilation * f if slip == "span-too-wide" else dilation * (f - 1) + 1
         room = side + (1 if slip == "padding-once" else 2) * layer["padding"]
         side = len(range(0, room - span + (s if slip == "rounded-up" else 1), s))
@@ -57,7 +59,7 @@ stack_geometry = Exercise(
     returns=("the side of the output", "the side of the receptive field"),
     probe=_stack_probe,
     mistakes=[
-        *(Mistake(name, partial(_geometry, slip=name), hint) for name, hint in _GEOMETRY_HINTS.items()),
+        *slips_of(_geometry, _GEOMETRY_HINTS),
         Mistake("not-rounded", _unrounded, "You have counted fractions of a patch. What if the last one does not fit?"),
     ],
 )
@@ -71,9 +73,14 @@ def _soft(maps: Array, sharpness: float, *, slip: str = "") -> tuple[Array, Arra
 
     # Each entry affects one result only, so the gradient of their sum holds every derivative.
     rates = value_and_grad(lambda H: pool(H).sum())(maps)[1]
-    factors = {"sharpness-left-over": sharpness, "rates-averaged": np.exp(-log_size), "size-lost": np.exp(log_size)}
+    if slip == "sharpness-left-over":
+        rates = rates * sharpness
+    if slip == "rates-averaged":
+        rates = rates * np.exp(-log_size)
+    if slip == "size-lost":
+        rates = rates * np.exp(log_size)
     top = maps.max(axis=(1, 2)) if slip == "maximum-not-restored" else 0
-    return pool(maps) - top, factors.get(slip, 1) * rates
+    return pool(maps) - top, rates
 
 
 def _shifted_by(top: float, maps: Array, sharpness: float) -> tuple[Array, Array]:
@@ -96,7 +103,7 @@ soft_pool = Exercise(
     returns=("the pooled values", "the derivatives"),
     probe=normal_probe({"maps": (2, 3, 4, 2)}, sharpness=1.7),
     mistakes=[
-        *(Mistake(name, partial(_soft, slip=name), hint) for name, hint in _SOFT_HINTS.items()),
+        *slips_of(_soft, _SOFT_HINTS),
         Mistake(
             "overflow",
             partial(_shifted_by, 0),
@@ -122,10 +129,12 @@ def _ungrouped(filters: Array, *, groups: int) -> Array:
 
 
 def _interleaved(filters: Array, groups: int, *, channels: bool, outputs: bool) -> Array:
+    """Deal the channels, the outputs or both out to the groups in turn, and not in runs."""
     _, _, depth, m = filters.shape
     j, k = np.arange(depth * groups), np.arange(m)
-    of_j, within = (j % groups, j // groups) if channels else np.divmod(j, depth)
-    return filters[:, :, within] * (of_j[:, None] == (k % groups if outputs else k // (m // groups)))
+    channel_group, place_in_group = (j % groups, j // groups) if channels else np.divmod(j, depth)
+    output_group = k % groups if outputs else k // (m // groups)
+    return filters[:, :, place_in_group] * (channel_group[:, None] == output_group)
 
 
 _RUNS = "You have dealt the groups out in turn, like cards. Which channels and filters make up the first group?"

@@ -14,9 +14,9 @@ def _model(X: Array, width: int, prior_vars: Array) -> BayesianMLP:
     return BayesianMLP([X.shape[1], width, 1], prior_vars=prior_vars, noise_var=1)
 
 
-def _factors(X: Array, width: int, weights: float, biases: float, output_weights: float, output_bias: float) -> Array:
-    """Repeat one factor for each of the four parts of θ."""
-    return np.repeat([weights, biases, output_weights, output_bias], [X.shape[1] * width, width, width, 1])
+def _factors(X: Array, width: int, *, first_layer: float = 1, output_weights: float = 1) -> Array:
+    """Return a factor for each entry of θ. The last entry, the output's bias, gets 1."""
+    return np.repeat([first_layer, output_weights, 1], [(X.shape[1] + 1) * width, width, 1])
 
 
 def _by_columns(X: Array, width: int) -> Any:
@@ -48,7 +48,7 @@ network_curves = Exercise(
         Mistake(
             "width-not-scaled",
             lambda draws, X, width, **rest: _curves(
-                draws * _factors(X, width, 1, 1, np.sqrt(width), 1), X, width=width, **rest
+                draws * _factors(X, width, output_weights=np.sqrt(width)), X, width=width, **rest
             ),
             "Your curves would grow without limit as hidden units are added.",
         ),
@@ -101,7 +101,7 @@ network_jacobian = Exercise(
             "inner-scale-dropped",
             lambda theta, X, width, prior_vars: (
                 _jacobian(theta, X, width=width, prior_vars=prior_vars)
-                * _factors(X, width, prior_vars[0] ** -0.5, prior_vars[0] ** -0.5, 1, 1)
+                * _factors(X, width, first_layer=prior_vars[0] ** -0.5)
             ),
             "The first layer's columns are all off by one factor. How fast does a weighted sum move with its bias?",
         ),
@@ -121,7 +121,7 @@ def _relu_kernel(A: Array, B: Array, *, prior_vars: Array) -> Array:
     return BayesianMLP(sizes, prior_vars=prior_vars, noise_var=1, activation=relu).wide_kernel(A, B)
 
 
-def _slipped_kernel(A: Array, B: Array, prior_vars: Array, *, bias: float = 1, stale: bool = False) -> Array:
+def _relu_kernel_with(A: Array, B: Array, prior_vars: Array, *, bias: float = 1, stale: bool = False) -> Array:
     both = np.vstack([A, B])
     K = first = prior_vars[0] * (1 + both @ both.T / both.shape[1])
     for var in prior_vars[1:]:
@@ -143,12 +143,12 @@ deep_relu_kernel = Exercise(
     mistakes=[
         Mistake(
             "later-biases-dropped",
-            lambda A, B, prior_vars: _slipped_kernel(A, B, prior_vars, bias=0),
+            lambda A, B, prior_vars: _relu_kernel_with(A, B, prior_vars, bias=0),
             "Every layer has biases, and each is the same at both inputs. What does that add to the covariance?",
         ),
         Mistake(
             "stale-variances",
-            lambda A, B, prior_vars: _slipped_kernel(A, B, prior_vars, stale=True),
+            lambda A, B, prior_vars: _relu_kernel_with(A, B, prior_vars, stale=True),
             "That is right for one hidden layer. The covariance changes from layer to layer; what else does?",
         ),
         Mistake(

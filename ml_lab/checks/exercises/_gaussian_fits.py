@@ -1,6 +1,7 @@
 """Exercises on chapter 18: positive parameters, and a Laplace approximation at each of several peaks."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.special import logsumexp
 
 from ml_lab.checks._exercise import Exercise, Mistake
 from ml_lab.checks.exercises._probes import SKEWED
-from ml_lab.checks.exercises._shared import OnRows
+from ml_lab.checks.exercises._shared import OnRows, naive_logsumexp
 from ml_lab.core._validation import Array
 from ml_lab.inference._laplace import _curvature
 from ml_lab.inference._target import Target
@@ -17,6 +18,7 @@ from ml_lab.inference._target import Target
 def _transformed(
     log_density: OnRows, gradient: OnRows, points: Array, positive: Any, *, in_value: Any, in_slope: Any, chain: bool
 ) -> tuple[Array, Array]:
+    """`in_value` and `in_slope` say how often each coordinate's log Jacobian enters the two results."""
     theta = np.array(points)
     theta[:, positive] = np.exp(theta[:, positive])
     stretch = np.where(positive, theta, 1) if chain else 1
@@ -27,7 +29,7 @@ def _unconstrained(log_density: OnRows, gradient: OnRows, points: Array, positiv
     return _transformed(log_density, gradient, points, positive, in_value=positive, in_slope=positive, chain=True)
 
 
-def _with_stretch(in_value: int, in_slope: int, *, chain: bool = True) -> Callable[..., Any]:
+def _with_jacobian(*, in_value: int, in_slope: int, chain: bool = True) -> Callable[..., Any]:
     return lambda log_density, gradient, points, positive: _transformed(
         log_density, gradient, points, positive, in_value=in_value * positive, in_slope=in_slope * positive, chain=chain
     )
@@ -44,34 +46,36 @@ unconstrained = Exercise(
     mistakes=[
         Mistake(
             "no-jacobian",
-            _with_stretch(0, 0),
+            _with_jacobian(in_value=0, in_slope=0),
             "That is the old density at the new point. Do equal intervals of u cover equal intervals of θ?",
         ),
         Mistake(
             "jacobian-inverted",
-            _with_stretch(-1, -1),
+            _with_jacobian(in_value=-1, in_slope=-1),
             "The stretch is upside down. Does a unit of u cover more of θ where θ is large, or less?",
         ),
         Mistake(
             "jacobian-not-differentiated",
-            _with_stretch(1, 0),
+            _with_jacobian(in_value=1, in_slope=0),
             "The log densities are right. Have you differentiated every term in them?",
         ),
         Mistake(
             "no-chain-rule",
-            _with_stretch(1, 1, chain=False),
+            _with_jacobian(in_value=1, in_slope=1, chain=False),
             "The function `gradient` gives slopes per unit of θ. You need slopes per unit of u.",
         ),
         Mistake(
             "jacobian-everywhere",
-            lambda *model: _transformed(*model, in_value=1, in_slope=model[3], chain=True),
+            lambda log_density, gradient, points, positive: _transformed(
+                log_density, gradient, points, positive, in_value=1, in_slope=positive, chain=True
+            ),
             "Every coordinate has added a term to the log density. Were they all transformed?",
         ),
     ],
 )
 
 
-def _peaks(
+def _mixture_with(
     log_density: OnRows,
     gradient: OnRows,
     modes: Array,
@@ -87,23 +91,19 @@ def _peaks(
     return np.exp(shares - total(shares)), invert(precisions), total(shares)
 
 
-def _laplace_mixture(log_density: OnRows, gradient: OnRows, modes: Array) -> tuple[Array, Array, float]:
-    return _peaks(log_density, gradient, modes)
+def _mixture(log_density: OnRows, gradient: OnRows, modes: Array) -> tuple[Array, Array, float]:
+    return _mixture_with(log_density, gradient, modes)
 
 
 def _by_height(log_density: OnRows, gradient: OnRows, modes: Array) -> tuple[Array, Array, float]:
-    return _peaks(log_density, gradient, modes, power=0)[0], *_peaks(log_density, gradient, modes)[1:]
-
-
-def _slip(**slip: Any) -> Callable[..., Any]:
-    return lambda *model: _peaks(*model, **slip)
+    return _mixture_with(log_density, gradient, modes, power=0)[0], *_mixture_with(log_density, gradient, modes)[1:]
 
 
 _VOLUME = "The covariances are right. Does a sharper peak hold more or less, and by what power of the determinant?"
 
 laplace_mixture = Exercise(
     "laplace_mixture",
-    _laplace_mixture,
+    _mixture,
     see="chapter 18, equation (18.3)",
     returns=("the shares", "the covariances", "the log evidence"),
     rtol=0,
@@ -111,25 +111,25 @@ laplace_mixture = Exercise(
     probe=lambda seed: SKEWED | {"modes": np.random.default_rng(seed).normal(size=(2, 3))},
     mistakes=[
         Mistake("height-for-mass", _by_height, "Those shares compare the heights of the peaks. What else matters?"),
-        *(Mistake("wrong-determinant", _slip(power=power), _VOLUME) for power in (-0.5, 1, 0)),
+        *(Mistake("wrong-determinant", partial(_mixture_with, power=power), _VOLUME) for power in (-0.5, 1, 0)),
         Mistake(
             "dropped-normaliser",
-            _slip(constant=1),
+            partial(_mixture_with, constant=1),
             "Only the log evidence is wrong, and by a constant. What is the integral of exp(-x²/2)?",
         ),
         Mistake(
             "precision-for-covariance",
-            _slip(invert=np.positive),
+            partial(_mixture_with, invert=np.positive),
             "Your matrices are large where a peak is narrow. Is a curvature a covariance?",
         ),
         Mistake(
             "hessian-sign",
-            _slip(invert=lambda precisions: -np.linalg.inv(precisions)),
+            partial(_mixture_with, invert=lambda precisions: -np.linalg.inv(precisions)),
             "Your variances are negative. Of which function is H the Hessian?",
         ),
         Mistake(
             "density-underflow",
-            _slip(total=lambda shares: np.log(np.exp(shares).sum())),
+            partial(_mixture_with, total=naive_logsumexp),
             "The peaks are too low for floating point. Add them without leaving log space.",
         ),
     ],

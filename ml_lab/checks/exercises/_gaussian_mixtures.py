@@ -1,12 +1,12 @@
 """Exercises on chapter 10: a tied M step for Gaussian components, and predicting a missing measurement."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ml_lab.checks._exercise import Exercise, Mistake
 from ml_lab.checks.exercises._probes import draw_features, draw_gaussian
+from ml_lab.checks.exercises._shared import hardened, slips_of
 from ml_lab.classification import Mixture
 from ml_lab.core._validation import Array
 
@@ -21,12 +21,17 @@ def _scatters(X: Array, r: Array, means: Array) -> Array:
     return np.asarray(np.einsum("ik,ikj->k", r, (X[:, None] - means) ** 2))
 
 
-def _about(X: Array, r: Array, means: Array) -> tuple[Array, float]:
+def _with_variance_about(X: Array, r: Array, means: Array) -> tuple[Array, float]:
     return means, float(_scatters(X, r, means).sum() / X.size)
 
 
 def _spherical_m_step(X: Array, r: Array, old_means: Array) -> tuple[Array, float]:
-    return _about(X, r, _new_means(X, r, old_means))
+    return _with_variance_about(X, r, _new_means(X, r, old_means))
+
+
+def _divided_by_n(X: Array, r: Array, old_means: Array) -> tuple[Array, float]:
+    shrinkage = np.where(r.any(axis=0), r.mean(axis=0), 1)  # an empty component keeps its mean
+    return _with_variance_about(X, r, _new_means(X, r, old_means) * shrinkage[:, None])
 
 
 def _unweighted_pooling(X: Array, r: Array, old_means: Array) -> tuple[Array, float]:
@@ -48,12 +53,12 @@ spherical_m_step = Exercise(
     mistakes=[
         Mistake(
             "em-divides-by-n",
-            lambda X, r, old: _about(X, r, _new_means(X, r, old) * np.where(r.any(axis=0), r.mean(axis=0), 1)[:, None]),
+            _divided_by_n,
             "Your means are pulled towards the origin. How many examples does one component hold?",
         ),
         Mistake(
             "em-stale-mean",
-            lambda X, r, old: (_new_means(X, r, old), _about(X, r, old)[1]),
+            lambda X, r, old: (_new_means(X, r, old), _with_variance_about(X, r, old)[1]),
             "The means are right, but the variance is too large. From which means do you measure the distances?",
         ),
         Mistake(
@@ -73,15 +78,17 @@ spherical_m_step = Exercise(
         ),
         Mistake(
             "empty-component",
-            lambda X, r, old: _about(X, r, r.T @ X / r.sum(axis=0)[:, None]),
+            lambda X, r, old: _with_variance_about(X, r, r.T @ X / r.sum(axis=0)[:, None]),
             "A component with no responsibility gives 0/0. What should happen to its mean?",
         ),
     ],
 )
 
 
-def _moments(x: Array, weights: Array, means: Array, covariances: Array, *, slip: str = "") -> tuple[float, float]:
-    """Work from the last row of each precision matrix. `slip` names a mistake to make on the way."""
+def _measurement_with(
+    x: Array, weights: Array, means: Array, covariances: Array, *, slip: str = ""
+) -> tuple[float, float]:
+    """Work from the last row of each precision matrix."""
     priors = np.full(len(weights), 1 / len(weights)) if slip == "missing-class-prior" else weights
     r = Mixture(priors, means[:, :-1], covariances[:, :-1, :-1]).responsibilities([x])[0]
     rows = np.linalg.inv(covariances)[:, -1]
@@ -90,7 +97,7 @@ def _moments(x: Array, weights: Array, means: Array, covariances: Array, *, slip
     if slip == "observed-ignored":
         r = weights
     if slip == "best-component-only":
-        r = np.eye(len(r))[r.argmax()]
+        r = hardened(r)
     if slip == "correlation-ignored":
         centres, variances = means[:, -1], covariances[:, -1, -1]
     if slip == "marginal-variance":
@@ -100,8 +107,8 @@ def _moments(x: Array, weights: Array, means: Array, covariances: Array, *, slip
     return float(r @ centres), float(within + between)
 
 
-def _missing_measurement(x: Array, weights: Array, means: Array, covariances: Array) -> tuple[float, float]:
-    return _moments(x, weights, means, covariances)
+def _measurement(x: Array, weights: Array, means: Array, covariances: Array) -> tuple[float, float]:
+    return _measurement_with(x, weights, means, covariances)
 
 
 def _mixture_probe(seed: int) -> dict[str, Any]:
@@ -110,22 +117,21 @@ def _mixture_probe(seed: int) -> dict[str, Any]:
     return {"x": x, "weights": np.array([0.3, 0.7]), "means": means, "covariances": covariances}
 
 
+_HINTS = {
+    "observed-ignored": "You average with the weights. Are the components still that probable, given x?",
+    "missing-class-prior": "Your responsibilities treat the components as equally common.",
+    "best-component-only": "That trusts the most probable component completely. The others are still possible.",
+    "correlation-ignored": "You use x only to weigh the components. Does it say nothing within a component?",
+    "marginal-variance": "The mean is right. Does knowing x also narrow each component?",
+    "within-components-only": "The mean is right. What if the components were narrow, but disagreed?",
+    "between-components-only": "The mean is right. With a single component your variance would be zero.",
+}
+
 missing_measurement = Exercise(
     "missing_measurement",
-    _missing_measurement,
+    _measurement,
     see="chapter 10, equations (10.1) and (10.3)",
     returns=("the mean", "the variance"),
     probe=_mixture_probe,
-    mistakes=[
-        Mistake(name, partial(_moments, slip=name), hint)
-        for name, hint in {
-            "observed-ignored": "You average with the weights. Are the components still that probable, given x?",
-            "missing-class-prior": "Your responsibilities treat the components as equally common.",
-            "best-component-only": "That trusts the most probable component completely. The others are still possible.",
-            "correlation-ignored": "You use x only to weigh the components. Does it say nothing within a component?",
-            "marginal-variance": "The mean is right. Does knowing x also narrow each component?",
-            "within-components-only": "The mean is right. What if the components were narrow, but disagreed?",
-            "between-components-only": "The mean is right. With a single component your variance would be zero.",
-        }.items()
-    ],
+    mistakes=slips_of(_measurement_with, _HINTS),
 )

@@ -69,6 +69,7 @@ def _given_level(
 
 
 def _level(K: Array, y: Array, noise_var: float) -> tuple[float, float]:
+    """Return the posterior mean and variance of the level."""
     precisions = np.linalg.solve(K + noise_var * np.eye(len(y)), np.ones(len(y)))
     return float(np.average(y, weights=precisions)), 1 / precisions.sum()
 
@@ -84,6 +85,10 @@ def _with_level(K: Array, K_cross: Array, K_new: Array, y: Array, *, noise_var: 
 
 def _plug_in(K: Array, K_cross: Array, K_new: Array, y: Array, *, noise_var: float) -> tuple[Array, Array]:
     return _given_level(K, K_cross, K_new, y, noise_var, _level(K, y, noise_var)[0])
+
+
+def _widened(means: Array, variances: Array, *, by: float) -> tuple[Array, Array]:
+    return means, variances + by
 
 
 def _level_probe(seed: int) -> dict[str, Any]:
@@ -125,14 +130,14 @@ gp_with_level = Exercise(
         ),
         Mistake(
             "whole-doubt-added",
-            lambda K, K_cross, K_new, y, noise_var: np.add(
-                _plug_in(K, K_cross, K_new, y, noise_var=noise_var), np.array([[0], [_level(K, y, noise_var)[1]]])
+            lambda K, K_cross, K_new, y, noise_var: _widened(
+                *_plug_in(K, K_cross, K_new, y, noise_var=noise_var), by=_level(K, y, noise_var)[1]
             ),
             "The means are right. If the level were 1 higher, would a prediction close to the data be 1 higher?",
         ),
         Mistake(
             "noise-included",
-            lambda *data, noise_var: np.add(_with_level(*data, noise_var=noise_var), np.array([[0], [noise_var]])),
+            lambda *data, noise_var: _widened(*_with_level(*data, noise_var=noise_var), by=noise_var),
             "Those are the variances of new observations. The question asks about the curve.",
         ),
     ],

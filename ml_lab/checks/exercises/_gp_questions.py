@@ -73,7 +73,11 @@ gp_leave_one_out = Exercise(
 )
 
 
-def _slope_with(gain: Callable[[float], float], prior: Callable[[float, float], float]) -> Callable[..., Any]:
+def _slope_with(
+    *,
+    gain: Callable[[float], float] = lambda scale: scale**-2,
+    prior: Callable[[float, float], float] = lambda var, scale: var / scale**2,
+) -> Callable[..., Any]:
     """Return a slope whose covariance with the targets is gain(ℓ) (xᵢ - x) κ, and whose variance is prior(var, ℓ)."""
 
     def slope(x: Array, y: Array, x_new: Array, *, var: float, length_scale: float, noise_var: float) -> Any:
@@ -86,11 +90,12 @@ def _slope_with(gain: Callable[[float], float], prior: Callable[[float, float], 
     return slope
 
 
+_INNER = "The means are off by a constant factor. Differentiate the kernel's exponent once more, with care."
 _PRIOR = "The means are right. Far from the data, how steep do you expect the curve to be? Check the units."
 
 gp_slope = Exercise(
     "gp_slope",
-    _slope_with(lambda scale: scale**-2, lambda var, scale: var / scale**2),
+    _slope_with(),
     see=_SEE,
     returns=("the means", "the variances"),
     rtol=1e-4,  # careful finite differences pass too
@@ -102,21 +107,13 @@ gp_slope = Exercise(
     mistakes=[
         Mistake(
             "wrong-argument-differentiated",
-            _slope_with(lambda scale: -(scale**-2), lambda var, scale: var / scale**2),
+            _slope_with(gain=lambda scale: -(scale**-2)),
             "The means have the wrong sign. Which of the kernel's two inputs is the one that moves?",
         ),
-        Mistake("prior-variance-of-slope", _slope_with(lambda scale: scale**-2, lambda var, scale: var), _PRIOR),
-        Mistake("prior-variance-of-slope", _slope_with(lambda scale: scale**-2, lambda var, scale: 0), _PRIOR),
-        Mistake("prior-variance-of-slope", _slope_with(lambda scale: scale**-2, lambda var, scale: scale**-2), _PRIOR),
-        Mistake(
-            "inner-derivative",
-            _slope_with(lambda scale: 1 / scale, lambda var, scale: var / scale**2),
-            "The means are off by a constant factor. Differentiate the kernel's exponent once more, with care.",
-        ),
-        Mistake(
-            "inner-derivative",
-            _slope_with(lambda scale: scale**-2 / 2, lambda var, scale: var / scale**2),
-            "The means are off by a constant factor. Differentiate the kernel's exponent once more, with care.",
-        ),
+        Mistake("prior-variance-of-slope", _slope_with(prior=lambda var, scale: var), _PRIOR),
+        Mistake("prior-variance-of-slope", _slope_with(prior=lambda var, scale: 0), _PRIOR),
+        Mistake("prior-variance-of-slope", _slope_with(prior=lambda var, scale: scale**-2), _PRIOR),
+        Mistake("inner-derivative", _slope_with(gain=lambda scale: 1 / scale), _INNER),
+        Mistake("inner-derivative", _slope_with(gain=lambda scale: scale**-2 / 2), _INNER),
     ],
 )

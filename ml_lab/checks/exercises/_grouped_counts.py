@@ -136,12 +136,17 @@ def _selected(w: Array, X: Array, counts: Array, trials: Array) -> tuple[float, 
 
 
 def _log_kept(w: Array, X: Array, trials: Array) -> float:
+    """Return the log probability that no count is zero."""
     return float(binom.logsf(0, trials, expit(_logits(w, X))).sum())
 
 
 def _correction_times(factor: float, *data: Array) -> tuple[Array, ...]:
     plain: tuple[Any, ...] = (_loss(*data), *_derivatives(*data))
     return tuple(old + factor * (new - old) for old, new in zip(plain, _selected(*data), strict=True))
+
+
+def _loss_corrected_backwards(w: Array, X: Array, counts: Array, trials: Array) -> tuple[float, Array, Array]:
+    return _loss(w, X, counts, trials) - _log_kept(w, X, trials), *_selected(w, X, counts, trials)[1:]
 
 
 def _kept_held_fixed(w: Array, X: Array, counts: Array, trials: Array) -> tuple[float, Array, Array]:
@@ -155,6 +160,8 @@ def _one_trial_kept(w: Array, X: Array, counts: Array, trials: Array) -> tuple[f
     return _loss(w, X, counts, trials) + np.log(p).sum(), gradient + slope, hessian + curvature
 
 
+_CORRECTION = "Ruling out zero makes every other count more probable. Should the loss rise or fall?"
+
 selected_loss = Exercise(
     "selected_loss",
     _selected,
@@ -167,16 +174,8 @@ selected_loss = Exercise(
             lambda *data: _correction_times(0, *data),
             "That model still gives some probability to a count of zero. Could you ever see one?",
         ),
-        Mistake(
-            "correction-sign",
-            lambda *data: (_loss(*data) - _log_kept(data[0], data[1], data[3]), *_selected(*data)[1:]),
-            "Ruling out zero makes every other count more probable. Should the loss rise or fall?",
-        ),
-        Mistake(
-            "correction-sign",
-            lambda *data: _correction_times(-1, *data),
-            "Ruling out zero makes every other count more probable. Should the loss rise or fall?",
-        ),
+        Mistake("correction-sign", _loss_corrected_backwards, _CORRECTION),
+        Mistake("correction-sign", lambda *data: _correction_times(-1, *data), _CORRECTION),
         Mistake(
             "old-derivatives",
             lambda *data: (_selected(*data)[0], *_derivatives(*data)),

@@ -12,25 +12,25 @@ from ml_lab.checks.exercises._probes import normal_probe
 from ml_lab.core._validation import Array
 
 
-def leaky(a: Any, slope: float) -> Any:
+def _leaky(a: Any, slope: float) -> Any:
     """Return the leaky ReLU of an array or a node. Its derivative at 0 is `slope`."""
     return slope * a + (1 - slope) * nn.relu(a)
 
 
 leaky_forward = Exercise(
     "leaky_forward",
-    lambda H, W, b, *, slope: leaky(nn.Layer(W, b).outputs(H), slope),
+    lambda H, W, b, *, slope: _leaky(nn.Layer(W, b).outputs(H), slope),
     see="chapter 11, equation (11.7)",
     probe=normal_probe({"H": (5, 3), "W": (3, 4), "b": (4,)}, slope=0.3),
     mistakes=[
         Mistake(
             "bias-ignored",
-            lambda H, W, b, slope: leaky(H @ W, slope),
+            lambda H, W, b, slope: _leaky(H @ W, slope),
             "The bias has had no effect. What should a row of zeros in H give?",
         ),
         Mistake(
             "bias-after-activation",
-            lambda H, W, b, slope: leaky(H @ W, slope) + b,
+            lambda H, W, b, slope: _leaky(H @ W, slope) + b,
             "Your bias lifts a unit's output, but cannot move its bend. Check the order of the steps.",
         ),
         Mistake(
@@ -54,7 +54,7 @@ leaky_forward = Exercise(
 
 def _backward(G: Array, H: Array, W: Array, b: Array, *, slope: float) -> tuple[Array, ...]:
     # The sum of G times the outputs is a loss whose gradient at the outputs is G.
-    return value_and_grad(lambda p: (leaky(p[0] @ p[1] + p[2], slope) * G).sum())((H, W, b))[1]
+    return value_and_grad(lambda p: (_leaky(p[0] @ p[1] + p[2], slope) * G).sum())((H, W, b))[1]
 
 
 def _gated(gate: Callable[[Array, float], Any]) -> Callable[..., tuple[Array, ...]]:
@@ -91,12 +91,12 @@ leaky_backward = Exercise(
         ),
         Mistake(
             "activation-for-derivative",
-            _gated(leaky),
+            _gated(_leaky),
             "You multiplied by the activation's value. What does the chain rule multiply by?",
         ),
         Mistake(
             "gate-on-gradient",
-            lambda G, H, W, b, slope: _backward(leaky(G, slope), H, W, b, slope=1),
+            lambda G, H, W, b, slope: _backward(_leaky(G, slope), H, W, b, slope=1),
             "Your derivative depends on the sign of G. Whose sign decided the branch in the forward pass?",
         ),
         Mistake(
@@ -112,7 +112,7 @@ leaky_backward = Exercise(
 
 def _residual(G: Array, H: Array, U: Array, V: Array, mask: Array, *, slope: float, keep: float) -> tuple[Array, ...]:
     def weighted_outputs(p: Any) -> Any:
-        return ((p[0] + (leaky(p[0] @ p[1], slope) * mask / keep) @ p[2]) * G).sum()
+        return ((p[0] + (_leaky(p[0] @ p[1], slope) * mask / keep) @ p[2]) * G).sum()
 
     return value_and_grad(weighted_outputs)((H, U, V))[1]
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,36 +10,34 @@ from scipy.special import gammaln, logsumexp
 
 from ml_lab.checks._exercise import Exercise, Mistake
 from ml_lab.checks.exercises._probes import SKEWED, draw_features
-from ml_lab.checks.exercises._shared import OnRows
+from ml_lab.checks.exercises._shared import OnRows, naive_logsumexp
 from ml_lab.core import Gaussian
 from ml_lab.core._validation import Array
 from ml_lab.inference._target import Target
 from ml_lab.inference._variational import elbo_and_gradients
 
 
-def _terms(X: Array, counts: Array, mean: Array, sds: Array, prior_var: float, spread: float) -> dict[str, Any]:
-    return {
+def _elbo(X: Array, counts: Array, mean: Array, sds: Array, *, prior_var: float) -> float:
+    return _elbo_with(X, counts, mean, sds, prior_var=prior_var)
+
+
+def _elbo_with(
+    X: Array, counts: Array, mean: Array, sds: Array, *, prior_var: float, without: str = "", spread: float = 0.5
+) -> float:
+    """Add the terms but one. `spread` is the factor of a log rate's variance in the mean rate."""
+    terms = {
         "fit": counts @ X @ mean - np.exp(X @ mean + spread * np.sum((X * sds) ** 2, axis=1)).sum(),
         "factorials": -gammaln(counts + 1).sum(),
         "prior at the mean": Gaussian.isotropic(len(mean), var=prior_var).log_density(mean[None])[0],
         "prior's spread": -(sds @ sds) / (2 * prior_var),
         "entropy": np.log(2 * np.pi * math.e * sds**2).sum() / 2,
     }
-
-
-def _poisson_elbo(X: Array, counts: Array, mean: Array, sds: Array, *, prior_var: float) -> float:
-    return sum(_terms(X, counts, mean, sds, prior_var, 0.5).values())
-
-
-def _without(left_out: str = "", *, spread: float = 0.5) -> Callable[..., float]:
-    return lambda X, counts, mean, sds, prior_var: sum(
-        term for name, term in _terms(X, counts, mean, sds, prior_var, spread).items() if name != left_out
-    )
+    return sum(term for name, term in terms.items() if name != without)
 
 
 poisson_elbo = Exercise(
     "poisson_elbo",
-    _poisson_elbo,
+    _elbo,
     see="chapter 18, equations (18.6) and (18.7)",
     probe=lambda seed: {
         "X": draw_features(seed, n=5, d=2) / 2,
@@ -48,17 +47,27 @@ poisson_elbo = Exercise(
         "prior_var": 2.5,
     },
     mistakes=[
-        Mistake("plug-in-rate", _without(spread=0), "You used the rate at the mean weights. Is that the mean rate?"),
-        Mistake("spread-doubled", _without(spread=1), "The mean rate is too high. Check the variance's factor in it."),
-        Mistake("no-entropy", _without("entropy"), "Nothing in your bound rewards q for being wide."),
+        Mistake(
+            "plug-in-rate",
+            partial(_elbo_with, spread=0),
+            "You used the rate at the mean weights. Is that the mean rate?",
+        ),
+        Mistake(
+            "spread-doubled",
+            partial(_elbo_with, spread=1),
+            "The mean rate is too high. Check the variance's factor in it.",
+        ),
+        Mistake(
+            "no-entropy", partial(_elbo_with, without="entropy"), "Nothing in your bound rewards q for being wide."
+        ),
         Mistake(
             "prior-at-the-mean",
-            _without("prior's spread"),
+            partial(_elbo_with, without="prior's spread"),
             "You evaluated the log prior at the mean. What is the mean of a squared weight under q?",
         ),
         Mistake(
             "dropped-factorials",
-            _without("factorials"),
+            partial(_elbo_with, without="factorials"),
             "You are off by a term that depends on the counts alone. A bound on the evidence needs it.",
         ),
     ],
@@ -152,7 +161,7 @@ importance_check = Exercise(
         ),
         Mistake(
             "density-underflow",
-            lambda log_p, log_q: _weighed(log_p - log_q, lambda ratios: np.log(np.exp(ratios).sum())),
+            lambda log_p, log_q: _weighed(log_p - log_q, naive_logsumexp),
             "The ratios are too small for floating point. Add them without leaving log space.",
         ),
     ],

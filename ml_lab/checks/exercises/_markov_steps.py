@@ -11,6 +11,7 @@ from ml_lab.core._validation import Array
 
 
 def _moves(heights: Array, forwards: Array, back: Array, proposal: Array) -> Array:
+    """Return the chance of each accepted move, with back / forwards as the Hastings correction."""
     ratio = heights * back / (heights[:, None] * forwards)
     return np.where(proposal > 0, proposal * np.minimum(1, ratio), 0)
 

@@ -109,7 +109,7 @@ def _through_softmax(weights: Array, bar: Array) -> Array:
     return np.array([(np.diag(p) - np.outer(p, p)) @ g for p, g in zip(weights, bar, strict=True)])
 
 
-def _gradients(
+def _backward_with(
     G: Array,
     queries: Array,
     keys: Array,
@@ -125,7 +125,7 @@ def _gradients(
 
 
 def _backward(G: Array, queries: Array, keys: Array, values: Array, weights: Array) -> tuple[Array, Array, Array]:
-    return _gradients(G, queries, keys, values, weights)
+    return _backward_with(G, queries, keys, values, weights)
 
 
 def _backward_probe(seed: int) -> dict[str, Any]:
@@ -142,32 +142,32 @@ attention_backward = Exercise(
     mistakes=[
         Mistake(
             "scale-forgotten",
-            partial(_gradients, power=0),
+            partial(_backward_with, power=0),
             "Two of your gradients are too large by one factor. What happened to the products before the softmax?",
         ),
         Mistake(
             "softmax-skipped",
-            partial(_gradients, through=lambda weights, bar: bar),
+            partial(_backward_with, through=lambda weights, bar: bar),
             "You took the gradient at the weights for the gradient at the scores. What lies between them?",
         ),
         Mistake(
             "softmax-entry-by-entry",
-            partial(_gradients, through=lambda weights, bar: weights * (1 - weights) * bar),
+            partial(_backward_with, through=lambda weights, bar: weights * (1 - weights) * bar),
             "That lets a score affect only its own weight. Raising one score lowers the others in its row.",
         ),
         Mistake(
             "denominator-forgotten",
-            partial(_gradients, through=np.multiply),
+            partial(_backward_with, through=np.multiply),
             "That differentiates the softmax's numerator alone. Its denominator depends on the scores too.",
         ),
         Mistake(
             "summed-down-columns",
-            partial(_gradients, through=lambda weights, bar: weights * (bar - np.sum(weights * bar, axis=0))),
+            partial(_backward_with, through=lambda weights, bar: weights * (bar - np.sum(weights * bar, axis=0))),
             "Check the axis of your sum. Which weights share a denominator?",
         ),
         Mistake(
             "transpose-missing",
-            partial(_gradients, turn=lambda bar: bar),
+            partial(_backward_with, turn=lambda bar: bar),
             "Only the keys' gradient is wrong. Does one key affect a row of the scores, or a column?",
         ),
     ],

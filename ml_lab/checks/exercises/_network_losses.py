@@ -94,10 +94,10 @@ Function = Callable[..., Any]
 def _network(
     parameters: Arrays, X: Array, *, forward: Function, backward: Function, loss: Function, slope: float, penalty: float
 ) -> tuple[float, Arrays]:
-    return _variant(parameters, X, forward=forward, backward=backward, loss=loss, slope=slope, penalty=penalty)
+    return _network_with(parameters, X, forward=forward, backward=backward, loss=loss, slope=slope, penalty=penalty)
 
 
-def _variant(
+def _network_with(
     parameters: Arrays, X: Array, *, linear_top: bool = True, penalised: str = "W", **given: Any
 ) -> tuple[float, Arrays]:
     """Hand the given functions to the engine as operations, and let it run the backward pass."""
@@ -154,12 +154,12 @@ network_gradients = Exercise(
     mistakes=[
         Mistake(
             "activation-on-logits",
-            partial(_variant, linear_top=False),
+            partial(_network_with, linear_top=False),
             "Your last layer bends like the others. What kind of layer gives the logits?",
         ),
         Mistake(
             "penalised-biases",
-            partial(_variant, penalised="Wb"),
+            partial(_network_with, penalised="Wb"),
             "Your penalty covers every array. Which of them does the objective leave free?",
         ),
         Mistake("penalty-derivative", _penalty_times(1, 0.5), _PENALTY_SLOPE),

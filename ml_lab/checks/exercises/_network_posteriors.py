@@ -19,6 +19,11 @@ def _unknown_noise(theta: Array, residuals: Array, J: Array, *, shape: float, ra
     return float(log_likelihood - theta @ theta / 2), shape_n / rate_n * (residuals @ J) - theta
 
 
+def _constant_not_fixed(theta: Array, residuals: Array, J: Array, *, shape: float, rate: float) -> tuple[float, Array]:
+    value, gradient = _unknown_noise(theta, residuals, J, shape=shape, rate=rate)
+    return value - (shape + len(residuals) / 2) * np.log(rate), gradient
+
+
 def _residual_probe(seed: int) -> dict[str, Any]:
     J, residuals = draw_examples(seed, n=7, d=3)
     return {"theta": MEAN, "residuals": residuals, "J": J, "shape": 1.5, "rate": 0.4}
@@ -57,11 +62,7 @@ unknown_noise_posterior = Exercise(
         ),
         Mistake(
             "constant-not-fixed",
-            lambda theta, residuals, J, shape, rate: (
-                _unknown_noise(theta, residuals, J, shape=shape, rate=rate)[0]
-                - (shape + len(residuals) / 2) * np.log(rate),
-                _unknown_noise(theta, residuals, J, shape=shape, rate=rate)[1],
-            ),
+            _constant_not_fixed,
             "That is right up to a constant. What does it give when θ and all the residuals are zero?",
         ),
         Mistake(
@@ -137,17 +138,24 @@ subnetwork_variance = Exercise(
 )
 
 
-def _perturbed(
-    fit: Fit, y: Array, *, n_parameters: int, noise_var: float, n_members: int, rng: np.random.Generator, sd: float = 1
+def _anchored_with(
+    fit: Fit,
+    y: Array,
+    *,
+    n_parameters: int,
+    noise_var: float,
+    n_members: int,
+    rng: np.random.Generator,
+    anchor_sd: float = 1,
 ) -> Array:
     shifts = rng.standard_normal((n_members, len(y) + n_parameters))
-    return np.array([fit(y + np.sqrt(noise_var) * z[: len(y)], sd * z[len(y) :]) for z in shifts])
+    return np.array([fit(y + np.sqrt(noise_var) * z[: len(y)], anchor_sd * z[len(y) :]) for z in shifts])
 
 
 def _anchored(
     fit: Fit, y: Array, *, n_parameters: int, noise_var: float, n_members: int, rng: np.random.Generator
 ) -> Array:
-    return _perturbed(fit, y, n_parameters=n_parameters, noise_var=noise_var, n_members=n_members, rng=rng)
+    return _anchored_with(fit, y, n_parameters=n_parameters, noise_var=noise_var, n_members=n_members, rng=rng)
 
 
 def _same_gaussian(draws: Array, expected: Array, _: Mapping[str, Any]) -> bool:
@@ -179,22 +187,22 @@ anchored_ensemble = Exercise(
     mistakes=[
         Mistake(
             "targets-not-perturbed",
-            lambda fit, y, noise_var, **rest: _perturbed(fit, y, noise_var=0, **rest),
+            lambda fit, y, noise_var, **rest: _anchored_with(fit, y, noise_var=0, **rest),
             "Your members vary too little in the directions that the data decide. What else can be made random?",
         ),
         Mistake(
             "anchors-not-perturbed",
-            lambda fit, y, **rest: _perturbed(fit, y, sd=0, **rest),
+            lambda fit, y, **rest: _anchored_with(fit, y, anchor_sd=0, **rest),
             "Your members vary too little in the directions that the data say little about. What decides those?",
         ),
         Mistake(
             "variance-as-scale",
-            lambda fit, y, noise_var, **rest: _perturbed(fit, y, noise_var=noise_var**2, **rest),
+            lambda fit, y, noise_var, **rest: _anchored_with(fit, y, noise_var=noise_var**2, **rest),
             "The targets' noise has the wrong size. Does NumPy's `normal` take a variance?",
         ),
         Mistake(
             "one-problem-for-all",
-            lambda fit, y, n_members, **rest: np.tile(_perturbed(fit, y, n_members=1, **rest), (n_members, 1)),
+            lambda fit, y, n_members, **rest: np.tile(_anchored_with(fit, y, n_members=1, **rest), (n_members, 1)),
             "All your members are the same. What should be drawn afresh for each?",
         ),
     ],

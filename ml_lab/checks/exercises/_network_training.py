@@ -1,14 +1,13 @@
 """Exercises on chapter 12: where training starts, and how it moves."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ml_lab import nn
 from ml_lab.checks._exercise import Exercise, Mistake
-from ml_lab.checks.exercises._shared import Arrays
+from ml_lab.checks.exercises._shared import Arrays, slips_of
 from ml_lab.core._validation import Array
 
 
@@ -81,20 +80,20 @@ Objective = Callable[[Arrays, Array], tuple[float, Arrays]]
 def _train(
     objective: Objective, start: Arrays, batches: Sequence[Array], step_sizes: Array, *, decay: float
 ) -> tuple[Arrays, Array]:
-    return _run(objective, start, batches, step_sizes, decay=decay)
+    return _train_with(objective, start, batches, step_sizes, decay=decay)
 
 
-def _run(
+def _train_with(
     objective: Objective, start: Arrays, batches: Sequence[Array], step_sizes: Array, *, decay: float, slip: str = ""
 ) -> tuple[Arrays, Array]:
     optimiser = nn.Momentum(step_size=1, decay=decay)
     state, values = optimiser.start(start), []
     for rows, size in zip(batches, step_sizes, strict=True):
-        value, gradient = objective(start if slip == "stale" else state.parameters, rows)
-        if slip == "inside":
+        value, gradient = objective(start if slip == "stale-parameters" else state.parameters, rows)
+        if slip == "step-size-in-velocity":
             gradient, size = {name: size * part for name, part in gradient.items()}, 1
         state = optimiser.step(state, gradient, scale=size)
-        values.append(objective(state.parameters, rows)[0] if slip == "late" else value)
+        values.append(objective(state.parameters, rows)[0] if slip == "value-after-step" else value)
     return state.parameters, np.array(values)
 
 
@@ -113,6 +112,12 @@ def _bowl_probe(seed: int) -> dict[str, Any]:
         "decay": 0.7,
     }
 
+
+_TRAINING_HINTS = {
+    "step-size-in-velocity": "That is right only for a constant step size. Should a step of size zero move anything?",
+    "value-after-step": "The parameters are right. At which moment of a step is its value recorded?",
+    "stale-parameters": "Every gradient is taken at the start. Which parameters do you hand to the objective?",
+}
 
 train_with_momentum = Exercise(
     "train_with_momentum",
@@ -133,20 +138,6 @@ train_with_momentum = Exercise(
             ),
             "Your velocity is a running mean of the gradients, as in Adam. How long should the first step be?",
         ),
-        Mistake(
-            "step-size-in-velocity",
-            partial(_run, slip="inside"),
-            "That is right only for a constant step size. Should a step of size zero move the parameters?",
-        ),
-        Mistake(
-            "value-after-step",
-            partial(_run, slip="late"),
-            "The parameters are right. At which moment of a step is its value recorded?",
-        ),
-        Mistake(
-            "stale-parameters",
-            partial(_run, slip="stale"),
-            "Every gradient is taken at the start. Which parameters do you hand to the objective?",
-        ),
+        *slips_of(_train_with, _TRAINING_HINTS),
     ],
 )

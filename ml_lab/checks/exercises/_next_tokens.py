@@ -8,6 +8,7 @@ import numpy as np
 
 from ml_lab import nn
 from ml_lab.checks._exercise import Exercise, Mistake
+from ml_lab.checks.exercises._shared import hardened
 from ml_lab.core._validation import Array
 
 
@@ -81,6 +82,7 @@ def _nucleus(logits: Array, *, temperature: float, mass: float) -> Array:
 
 
 def _trimmed_by(trim: Callable[[Array, Array, float], Array]) -> Callable[..., Array]:
+    """Return the answer trim(probabilities at the temperature, probabilities at temperature 1, mass)."""
     return lambda logits, temperature, mass: trim(nn.softmax(logits / temperature), nn.softmax(logits), mass)
 
 
@@ -149,7 +151,7 @@ mixing_shares = Exercise(
         ),
         Mistake(
             "hard-assignments",
-            partial(_iterate, e_step=lambda log_shares, log_p: np.eye(len(log_shares))[(log_shares + log_p).argmax(1)]),
+            partial(_iterate, e_step=lambda log_shares, log_p: hardened(log_shares + log_p)),
             "That gives each token wholly to its best model. A responsibility is a probability.",
         ),
         Mistake(

@@ -1,6 +1,7 @@
 """Exercises on chapter 17: a length scale for each feature, and the gradient that fits them."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -74,12 +75,19 @@ def _gradient(X: Array, y: Array, *, var: float, length_scales: Array, noise_var
     return slopes[0], slopes[1:-1], slopes[-1]
 
 
-def _altered(name: str, hint: str, alter: Callable[..., Slopes]) -> Mistake:
-    def wrong(X: Array, y: Array, *, var: float, length_scales: Array, noise_var: float) -> Slopes:
-        slopes = _gradient(X, y, var=var, length_scales=length_scales, noise_var=noise_var)
-        return alter(*slopes, var, length_scales, noise_var)
+def _altered(alter: Callable[[float, Array, float], Slopes]) -> Callable[..., Slopes]:
+    return lambda *data, **hyperparameters: alter(*_gradient(*data, **hyperparameters))
 
-    return Mistake(name, wrong, hint)
+
+def _not_in_logs(*names: str) -> Callable[..., Slopes]:
+    """Return the answer that differentiates in these hyperparameters themselves."""
+
+    def wrong(X: Array, y: Array, **given: Any) -> Slopes:
+        by_var, by_scales, by_noise = _gradient(X, y, **given)
+        unit = {name: value if name in names else 1 for name, value in given.items()}
+        return by_var / unit["var"], by_scales / unit["length_scales"], by_noise / unit["noise_var"]
+
+    return wrong
 
 
 _CHAIN = "At least one derivative is in the hyperparameter itself. The question asks for those in the logarithms."
@@ -93,28 +101,28 @@ evidence_gradient = Exercise(
     atol=1e-6,
     probe=regression_probe(var=2.5, length_scales=_SCALES, noise_var=0.4),
     mistakes=[
-        _altered("not-in-logarithms", _CHAIN, lambda a, b, c, var, scales, noise: (a / var, b / scales, c / noise)),
-        _altered("not-in-logarithms", _CHAIN, lambda a, b, c, var, scales, noise: (a, b, c / noise)),
-        _altered("not-in-logarithms", _CHAIN, lambda a, b, c, var, scales, noise: (a, b / scales, c)),
-        _altered(
+        Mistake("not-in-logarithms", _not_in_logs("var", "length_scales", "noise_var"), _CHAIN),
+        Mistake("not-in-logarithms", _not_in_logs("noise_var"), _CHAIN),
+        Mistake("not-in-logarithms", _not_in_logs("length_scales"), _CHAIN),
+        Mistake(
             "gradient-sign",
+            _altered(lambda by_var, by_scales, by_noise: (-by_var, -by_scales, -by_noise)),
             "Every sign is reversed. The question is about the log evidence, not about a loss.",
-            lambda a, b, c, *_: (-a, -b, -c),
         ),
-        _altered(
+        Mistake(
             "missing-half",
+            _altered(lambda by_var, by_scales, by_noise: (2 * by_var, 2 * by_scales, 2 * by_noise)),
             "Everything is twice too large. Look at the factors in front of the log evidence's terms.",
-            lambda a, b, c, *_: (2 * a, 2 * b, 2 * c),
         ),
-        _altered(
+        Mistake(
             "noise-scaled-with-kernel",
+            _altered(lambda by_var, by_scales, by_noise: (by_var + by_noise, by_scales, by_noise)),
             "Only the first derivative is wrong. Which part of C changes when var does?",
-            lambda a, b, c, *_: (a + c, b, c),
         ),
-        _altered(
+        Mistake(
             "length-scale-sign",
+            _altered(lambda by_var, by_scales, by_noise: (by_var, -by_scales, by_noise)),
             "The length scales' signs are reversed. Does a longer scale raise the kernel or lower it?",
-            lambda a, b, c, *_: (a, -b, c),
         ),
     ],
 )

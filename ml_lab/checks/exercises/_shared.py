@@ -1,6 +1,7 @@
 """What the exercises' references and mistakes have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,21 @@ OnRows = Callable[[Array], Array]  # a function of one point in each row
 def whitened(X: Array, y: Array, noise_vars: Array) -> tuple[Array, Array]:
     """Rescale each example so that its noise has variance 1."""
     return X / np.sqrt(noise_vars)[:, None], y / np.sqrt(noise_vars)
+
+
+def hardened(scores: Array) -> Array:
+    """Put 1 at the largest entry of each row, and 0 elsewhere."""
+    return np.eye(scores.shape[-1])[scores.argmax(axis=-1)]
+
+
+def naive_logsumexp(logs: Array) -> float:
+    """Add outside log space, so that the terms can underflow."""
+    return np.log(np.exp(logs).sum())
+
+
+def slips_of(function: Callable[..., Any], hints: Mapping[str, str]) -> list[Mistake]:
+    """Return a mistake for each name in `hints`, which `function` makes when it is given that name as `slip`."""
+    return [Mistake(name, partial(function, slip=name), hint) for name, hint in hints.items()]
 
 
 def interval_mistakes(reference: Callable[..., Any]) -> list[Mistake]:

@@ -8,6 +8,7 @@ from ml_lab.core._validation import Array
 from ml_lab.regression import lasso, lasso_coordinate_descent
 
 _HALF = "Check the factor between the penalty and the threshold: our RSS has no ½ in front."
+_ONE_WAY = "Your estimate never falls below the centre, even when the data pull that way."
 
 
 def _shrink_towards(x: Array, y: Array, *, centre: float, scale: float, noise_var: float) -> float:
@@ -36,12 +37,12 @@ shrink_towards = Exercise(
         Mistake(
             "threshold-loses-sign",
             lambda x, y, centre, **rest: centre + abs(_shrink_towards(x, y, centre=centre, **rest) - centre),
-            "Your estimate never falls below the centre, even when the data pull that way.",
+            _ONE_WAY,
         ),
         Mistake(
             "threshold-loses-sign",
             lambda x, y, centre, **rest: max(centre, _shrink_towards(x, y, centre=centre, **rest)),
-            "Your estimate never falls below the centre, even when the data pull that way.",
+            _ONE_WAY,
         ),
         Mistake(
             "unit-column-assumed",

@@ -84,14 +84,13 @@ def _both_by_count(draws: Array, batch_size: int) -> tuple[float, float]:
     return error, batches.var() / error**2
 
 
-_COUNT = "The error is a little too small. By what does the variance of the batch means divide?"
-
-
 def _spread_of_one_batch(draws: Array, batch_size: int) -> tuple[float, float]:
     error, size = _batch_means(draws, batch_size=batch_size)
     n_batches = _kept(draws, batch_size).size / batch_size
     return error * np.sqrt(n_batches), size / n_batches
 
+
+_COUNT = "The error is a little too small. By what does the variance of the batch means divide?"
 
 batch_means = Exercise(
     "batch_means",

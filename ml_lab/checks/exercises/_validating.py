@@ -56,7 +56,7 @@ def _squared_errors(fit: Fit, X: Array, y: Array, folds: Array) -> list[Array]:
     return [(y[out] - fit_standardised(X[~out], y[~out], solve=fit).predict(X[out])) ** 2 for out in masks]
 
 
-def _varied(
+def _cross_validate_with(
     fit: Fit,
     X: Array,
     y: Array,
@@ -89,17 +89,17 @@ cross_validation_error = Exercise(
     mistakes=[
         Mistake(
             "scaling-leak",
-            partial(_varied, train_by="all", test_by="all"),
+            partial(_cross_validate_with, train_by="all", test_by="all"),
             "The held-out rows have had a part in the standardisation, which is part of the fit.",
         ),
         Mistake(
             "fold-scaled-by-itself",
-            partial(_varied, test_by="out"),
+            partial(_cross_validate_with, test_by="out"),
             "The held-out fold is on a scale of its own. On which scale were the weights learned?",
         ),
         Mistake(
             "unbiased-spread",
-            partial(_varied, ddof=1),
+            partial(_cross_validate_with, ddof=1),
             "Nearly. The question asks for the standard deviation that divides by the number of rows.",
         ),
         Mistake(
@@ -109,12 +109,12 @@ cross_validation_error = Exercise(
         ),
         Mistake(
             "target-leak",
-            partial(_varied, level_by="all"),
+            partial(_cross_validate_with, level_by="all"),
             "The held-out targets have had a part in the targets' mean.",
         ),
         Mistake(
             "mean-not-restored",
-            partial(_varied, restore=False),
+            partial(_cross_validate_with, restore=False),
             "What was the fit trained to predict: the targets, or something else?",
         ),
     ],

@@ -1,6 +1,5 @@
 """Exercises on chapter 14: a dilated convolution that wraps round the image, forward and backward."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,6 +9,7 @@ from ml_lab import nn
 from ml_lab.autodiff import value_and_grad
 from ml_lab.checks._exercise import Exercise, Mistake
 from ml_lab.checks.exercises._probes import normal_probe
+from ml_lab.checks.exercises._shared import slips_of
 from ml_lab.core._validation import Array
 
 
@@ -25,7 +25,11 @@ def _slide(images: Any, filters: Any, stride: int, dilation: int, *, slip: str =
     steps = np.arange(2 * reach + 1)
     used = steps % dilation == 0
     spread = filters[steps // dilation][:, steps // dilation] * np.outer(used, used)[:, :, None, None]
-    before = 0 if slip == "not-centred" else f // 2 if slip == "centre-not-dilated" else reach
+    before = reach  # how many pixels a patch begins before its position
+    if slip == "not-centred":
+        before = 0
+    if slip == "centre-not-dilated":
+        before = f // 2
     rows, columns = np.arange(height + 2 * reach) - before, np.arange(width + 2 * reach) - before
     wrapped = images[:, rows % height][:, :, columns % width]
     if slip == "zero-padded":
@@ -33,7 +37,7 @@ def _slide(images: Any, filters: Any, stride: int, dilation: int, *, slip: str =
     return nn.convolve(wrapped, spread, stride=stride)
 
 
-_HINTS = {
+_SLIDE_HINTS = {
     "filter-flipped": "Your offsets point the wrong way. Does u = 0 belong to a pixel before the centre, or after it?",
     "not-centred": "Your patches start at the position that they should surround. Which u has an offset of zero?",
     "centre-not-dilated": "That is right only for a dilation of 1. What exactly does the dilation multiply?",
@@ -42,17 +46,13 @@ _HINTS = {
 }
 
 
-def _slips(function: Callable[..., Any]) -> list[Mistake]:
-    return [Mistake(name, partial(function, slip=name), hint) for name, hint in _HINTS.items()]
-
-
 wrapped_convolve = Exercise(
     "wrapped_convolve",
     lambda images, filters, *, stride, dilation: _slide(images, filters, stride, dilation),
     see="chapter 14, equation (14.2)",
     probe=normal_probe({"images": (2, 5, 7, 2), "filters": (3, 3, 2, 3)}, stride=2, dilation=2),
     mistakes=[
-        *_slips(_slide),
+        *slips_of(_slide, _SLIDE_HINTS),
         Mistake(
             "filter-transposed",
             partial(_slide, slip="filter-transposed"),
@@ -81,7 +81,7 @@ wrapped_filter_gradient = Exercise(
     see="chapter 14, equation (14.6)",
     probe=normal_probe({"G": (2, 3, 4, 3), "images": (2, 5, 7, 2)}, size=3, stride=2, dilation=2),
     mistakes=[
-        *_slips(_for_filters),
+        *slips_of(_for_filters, _SLIDE_HINTS),
         Mistake(
             "mean-for-sum",
             lambda G, images, **settings: _for_filters(G, images, **settings) / len(G),
@@ -118,10 +118,13 @@ wrapped_image_gradient = Exercise(
     see="chapter 14, equations (14.6) and (14.7)",
     probe=normal_probe({"G": (2, 3, 4, 3), "filters": (3, 3, 2, 3)}, height=5, width=7, stride=2, dilation=2),
     mistakes=[
-        *_slips(_for_images),
+        *slips_of(_for_images, _SLIDE_HINTS),
         *(Mistake("shares-overwritten", partial(_overwritten, offsets_first=k), _OVERWRITTEN) for k in (True, False)),
     ],
 )
+
+
+_STEP_FACTORS = {"half-step": 0.5, "double-step": 2, "uphill": -1}
 
 
 def _descend(
@@ -134,7 +137,7 @@ def _descend(
         # The best step is a least-squares fit of the residuals by one feature: what a unit step adds.
         feature = forward(images, downhill)
         step = np.linalg.lstsq(feature.reshape(-1, 1), residuals.ravel())[0].item()
-        filters = filters + {"half-step": 0.5, "double-step": 2, "uphill": -1}.get(slip, 1) * step * downhill
+        filters = filters + _STEP_FACTORS.get(slip, 1) * step * downhill
         history.append(np.sum((targets - forward(images, filters)) ** 2))
     return filters, np.array(history) / (targets.size if slip == "mean-for-sum" else 1)
 
@@ -159,5 +162,5 @@ fit_filters = Exercise(
         gradient=lambda G, images: _for_filters(G, images, 3, 1, 1),
         n_steps=2,
     ),
-    mistakes=[Mistake(name, partial(_descend, slip=name), hint) for name, hint in _DESCENT_HINTS.items()],
+    mistakes=slips_of(_descend, _DESCENT_HINTS),
 )
