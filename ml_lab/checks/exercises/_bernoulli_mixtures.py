@@ -158,7 +158,7 @@ fill_in_bits = Exercise(
         Mistake(
             "nan-spreads",
             lambda X, weights, p: X,
-            "The gaps are still NaN. Even times zero, NaN is NaN: take it out before you multiply.",
+            "The gaps are still NaN. What is zero times NaN?",
         ),
     ],
 )

@@ -92,7 +92,7 @@ def _shift(P: Array, *, old: Array, new: Array) -> Array:
 shift_prevalence = Exercise(
     "shift_prevalence",
     _shift,
-    see="chapter 1, on Bayes' rule",
+    see="chapter 1, equation (1.4)",
     probe=lambda seed: {
         "P": _draw_chances(seed, 4),
         "old": _draw_chances(seed, 2)[0],

@@ -68,7 +68,7 @@ copying_head = Exercise(
         Mistake(
             "sharpness-twice",
             lambda tokens, sharpness, **sizes: _head_with(tokens, sharpness=sharpness**2, **sizes),
-            "The sharpness acts as its own square. If the query and the key both carry it, what does their product?",
+            "The sharpness acts as its own square. How many times does it enter the product of a query and a key?",
         ),
     ],
 )

@@ -90,7 +90,7 @@ def _shifted_by(top: float, maps: Array, sharpness: float) -> tuple[Array, Array
 
 _SOFT_HINTS = {
     "sum-for-mean": "Your pooled values are all too high by one constant. What should a constant map give?",
-    "sharpness-left-over": "Your derivatives are β times too large. Differentiate the factor outside the log too.",
+    "sharpness-left-over": "Your derivatives are β times too large. What became of the factor before the log?",
     "rates-averaged": "Your derivatives are too small. If every entry of a map rises by 1, how far does M rise?",
     "size-lost": "Your derivatives are too large. If every entry of a map rises by 1, how far does M rise?",
     "maximum-not-restored": "You took something out of each map to keep exp in range, and did not put it back.",

@@ -32,7 +32,7 @@ seasonal_features = Exercise(
         Mistake(
             "missing-intercept",
             lambda t, **sizes: _seasonal_features(t, **sizes)[:, 1:],
-            "The powers of t begin one earlier than that.",
+            "A column is missing. With yours, could the trend be anything but zero at t = 0?",
         ),
         Mistake(
             "wrong-period",

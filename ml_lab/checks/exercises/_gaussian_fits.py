@@ -38,7 +38,7 @@ def _with_jacobian(*, in_value: int, in_slope: int, chain: bool = True) -> Calla
 unconstrained = Exercise(
     "unconstrained",
     _unconstrained,
-    see="chapter 19, exercise 19.2, for a change of variable",
+    see="chapter 1, equation (1.11), and chapter 19, exercise 19.2",
     returns=("the log densities", "the gradients"),
     probe=lambda seed: (
         SKEWED | {"points": np.random.default_rng(seed).normal(size=(4, 3)) / 2, "positive": np.arange(3) != seed}
@@ -130,7 +130,7 @@ laplace_mixture = Exercise(
         Mistake(
             "density-underflow",
             partial(_mixture_with, total=naive_logsumexp),
-            "The peaks are too low for floating point. Add them without leaving log space.",
+            "The peaks are too low for floating point. Which of your steps leaves log space?",
         ),
     ],
 )

@@ -90,7 +90,7 @@ def _slope_with(
     return slope
 
 
-_INNER = "The means are off by a constant factor. Differentiate the kernel's exponent once more, with care."
+_INNER = "The means are off by a constant factor. What is the derivative of the kernel's exponent?"
 _PRIOR = "The means are right. Far from the data, how steep do you expect the curve to be? Check the units."
 
 gp_slope = Exercise(

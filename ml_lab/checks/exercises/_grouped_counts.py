@@ -61,7 +61,11 @@ binomial_loss = Exercise(
             lambda w, X, counts, trials: _loss(w, X, counts, trials) / len(X),
             "That is an average over the groups. What does the logarithm make of a product?",
         ),
-        Mistake("sign", lambda *data: -_loss(*data), "That is the log-likelihood. Is more better?"),
+        Mistake(
+            "sign",
+            lambda *data: -_loss(*data),
+            "That is the log-likelihood. Should a better fit make a loss larger or smaller?",
+        ),
         Mistake(
             "bias-last",
             lambda w, X, counts, trials: _loss(np.roll(w, 1), X, counts, trials),

@@ -162,7 +162,7 @@ importance_check = Exercise(
         Mistake(
             "density-underflow",
             lambda log_p, log_q: _weighed(log_p - log_q, naive_logsumexp),
-            "The ratios are too small for floating point. Add them without leaving log space.",
+            "The ratios are too small for floating point. Which of your steps leaves log space?",
         ),
     ],
 )

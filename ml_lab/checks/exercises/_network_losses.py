@@ -47,7 +47,7 @@ _OVERFLOW = "An exponential has overflowed or vanished. What can you do to a row
 smoothed_loss = Exercise(
     "smoothed_loss",
     _smoothed,
-    see="chapters 11 and 12, equations (11.12) and (12.2)",
+    see="chapter 11, equation (11.12), and chapter 12, equation (12.2)",
     returns=("the loss", "the gradient"),
     probe=lambda seed: {
         "logits": np.random.default_rng(seed).normal(0, 2, (5, 3)),

@@ -68,7 +68,7 @@ unknown_noise_posterior = Exercise(
         Mistake(
             "rate-as-scale",
             lambda *data, shape, rate: _unknown_noise(*data, shape=shape, rate=1 / rate),
-            "The Gamma distribution's second parameter is a rate here, not a scale.",
+            "In your answer a larger rate favours a larger precision. Where does it stand in the prior?",
         ),
     ],
 )

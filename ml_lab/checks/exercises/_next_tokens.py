@@ -136,7 +136,7 @@ def _shares(log_p: Array, *, n_steps: int) -> Array:
 mixing_shares = Exercise(
     "mixing_shares",
     _shares,
-    see="chapter 10, on the two steps of EM",
+    see="chapter 10, equations (10.3) and (10.6)",
     probe=lambda seed: {"log_p": np.log(np.random.default_rng(seed).random((7, 3))), "n_steps": 3},
     mistakes=[
         Mistake(

@@ -111,7 +111,7 @@ reading_variance = Exercise(
     ],
 )
 
-_SQUARED = "Forming XᵀX squares the condition number. Factorise X itself."
+_SQUARED = "Forming XᵀX squares the condition number. Can you reach the weights without it?"
 _CUT_OFF = "That routine took the short columns for rounding error, and dropped directions that the fit needs."
 
 careful_least_squares = Exercise(
@@ -158,7 +158,7 @@ robust_descent = Exercise(
     mistakes=[
         _with_steps_times("gradient-sign", -1, "Those steps go uphill. How does a residual move when a weight grows?"),
         _with_steps_times(
-            "factor-two", 0.5, "Each step is half as long as it should be. Differentiate the square again."
+            "factor-two", 0.5, "Each step is half as long as it should be. What is the derivative of a square?"
         ),
         Mistake(
             "mean-for-sum",

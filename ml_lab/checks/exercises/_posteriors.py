@@ -44,7 +44,7 @@ weight_posterior = Exercise(
         Mistake(
             "mean-lacks-noise-scale",
             lambda X, y, noise_vars, **prior: _weight_posterior(X, y * noise_vars, noise_vars, **prior),
-            "The covariance is right. The noise variances divide the linear term as well as the quadratic one.",
+            "The covariance is right. In which terms of the exponent do the noise variances stand?",
         ),
         Mistake(
             "prior-not-inverted",

@@ -67,7 +67,7 @@ count_log_probability = Exercise(
             lambda count, exposure, shape, rate: (
                 count * np.log(exposure * shape / rate) - exposure * shape / rate - gammaln(count + 1)
             ),
-            "That takes the rate to be its mean for certain. Average over the rate instead.",
+            "That takes the rate to be its mean for certain. What became of your doubt about it?",
         ),
         Mistake(
             "exposure-ignored",
@@ -125,7 +125,7 @@ chance_rate_is_lower = Exercise(
         Mistake(
             "means-compared",
             lambda first, second, **rest: float(first[0] / first[1] < second[0] / second[1]),
-            "That compares two averages, and gives a yes or a no. Compare first, then average.",
+            "That compares two averages, and gives a yes or a no. Could the rates lie the other way round?",
         ),
     ],
 )

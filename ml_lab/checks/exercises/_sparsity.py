@@ -28,7 +28,11 @@ shrink_towards = Exercise(
     },
     mistakes=[
         Mistake("lasso-factor-two", lambda x, y, scale, **rest: _shrink_towards(x, y, scale=scale / 2, **rest), _HALF),
-        Mistake("lasso-factor-two", lambda x, y, scale, **rest: _shrink_towards(x, y, scale=scale * 2, **rest), _HALF),
+        Mistake(
+            "lasso-factor-two",
+            lambda x, y, scale, **rest: _shrink_towards(x, y, scale=scale * 2, **rest),
+            "Your threshold is half what it should be. Follow the 2 in the Gaussian's exponent into the penalty.",
+        ),
         Mistake(
             "centre-ignored",
             lambda x, y, centre, **rest: _shrink_towards(x, y, centre=0, **rest),
@@ -122,7 +126,7 @@ optimality_gaps = Exercise(
         Mistake(
             "lasso-factor-two",
             lambda *data, penalty: _optimality_gaps(*data, penalty=2 * penalty) / 2,
-            "Differentiate the RSS again: ours has no ½ in front.",
+            "The slope of the RSS is half what it should be. Does ours have a ½ in front?",
         ),
         Mistake(
             "corner-has-slope-zero",

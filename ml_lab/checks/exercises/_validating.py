@@ -40,7 +40,7 @@ leave_one_out_residuals = Exercise(
         Mistake(
             "residual-sign",
             lambda X, y, penalty: -_leave_one_out(X, y, penalty=penalty),
-            "A residual is the target minus the prediction.",
+            "Every sign is reversed. Which way round does the question subtract?",
         ),
         Mistake(
             "predictions-for-residuals",

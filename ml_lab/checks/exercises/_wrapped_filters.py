@@ -42,7 +42,7 @@ _SLIDE_HINTS = {
     "not-centred": "Your patches start at the position that they should surround. Which u has an offset of zero?",
     "centre-not-dilated": "That is right only for a dilation of 1. What exactly does the dilation multiply?",
     "dilation-ignored": "The dilation has had no effect. How far apart are the pixels that one filter touches?",
-    "zero-padded": "That is right away from the edges. What does a filter find when it reaches past one?",
+    "zero-padded": "Something is lost at the image's edges. What does a filter find when it reaches past one?",
 }
 
 
