@@ -7,63 +7,17 @@ for each exercise, edits (mistake, old text, new text) that turn the model answe
 import copy
 import inspect
 import re
-from dataclasses import dataclass
-from importlib import import_module
 
 import pytest
 
 from ml_lab._notebooks import read_notebook, role
 from ml_lab._watching import lend
-from ml_lab.checks import CheckFailed, exercises
+from ml_lab.checks import exercises
 from ml_lab.course.release import is_current
+from tests.assignments.tasks import TASKS
 from tests.notebooks import cell
 from tests.support import COURSE
 
-
-@dataclass
-class Task:
-    assignment: str
-    name: str
-    setup: str
-    model: str
-    tests: list
-
-    @property
-    def exercise(self):
-        return getattr(exercises, self.name)
-
-    @property
-    def variants(self):
-        return import_module(f"tests.assignments.variants.{self.assignment}")
-
-    def define(self, source):
-        names = {"__name__": "__main__"}
-        exec(f"{self.setup}\n{source}", names)
-        return names[self.name]
-
-    def failures(self, answer, tests=None):
-        """Run each test cell with nothing defined but the answer."""
-        found = []
-        for source in tests or self.tests:
-            try:
-                exec(source, {"__name__": "__main__", self.name: answer})
-            except CheckFailed as failure:
-                found.append(failure)
-        return found
-
-
-def tasks():
-    for assignment in COURSE.assignments:
-        notebook, task = read_notebook(COURSE.solution(assignment)), None
-        for code in (part for part in notebook.cells if part.cell_type == "code"):
-            if role(code).get("solution"):
-                task = Task(assignment, role(code)["grade_id"], cell(notebook, "setup").source, code.source, [])
-                yield task
-            elif role(code).get("grade"):
-                task.tests.append(code.source)
-
-
-TASKS = list(tasks())
 every_task = pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
 every_assignment = pytest.mark.parametrize("assignment", COURSE.assignments)
 
@@ -75,7 +29,7 @@ def test_the_model_answer_passes(task):
 
 @every_task
 def test_a_differently_written_answer_passes(task):
-    assert task.failures(getattr(task.variants, task.name)) == []
+    assert task.failures(task.variant) == []
 
 
 @every_task
@@ -85,7 +39,7 @@ def test_a_blank_fails_every_test(task):
 
 
 @every_task
-def test_slips_in_the_model_answer_each_get_their_own_hint(task):
+def test_slips_in_the_model_answer_are_each_named(task):
     slips = task.variants.SLIPS[task.name]
     assert len({mistake for mistake, _, _ in slips}) >= 2
     for mistake, old, new in slips:
@@ -99,8 +53,12 @@ def test_every_known_mistake_loses_points_and_is_named(task):
     for mistake in task.exercise.mistakes:
         named = {failure.mistake for failure in task.failures(lend(mistake.wrong))}
         assert named - {None} == {mistake.name}
-    hints = {mistake.hint: mistake.name for mistake in task.exercise.mistakes}
-    assert set(hints.values()) == {mistake.name for mistake in task.exercise.mistakes}
+
+
+@every_task
+def test_no_hint_serves_two_mistakes(task):
+    pairs = {(mistake.hint, mistake.name) for mistake in task.exercise.mistakes}
+    assert len(pairs) == len(dict(pairs))
 
 
 @every_task
@@ -139,7 +97,7 @@ def test_a_hidden_test_cannot_overwrite_a_students_helper(task):
     for source in task.tests[1:]:
         names = {task.name: task.define(task.model)}
         exec(source, names)
-        assert {name for name in names if not name.startswith("_")} == {task.name}
+        assert set(names) == {task.name, "_hidden_test", "__builtins__"}
 
 
 @every_task
@@ -153,10 +111,23 @@ def test_feedback_uses_the_notebooks_own_names_and_rules(task):
     assert all(f"`ml_lab.{name}`" in notebook.cells[0].source for name in task.exercise.allowed_imports)
 
 
-def test_hints_cite_equations_that_exist():
-    book = "".join(part.source for path in COURSE.chapters for part in read_notebook(path).cells)
-    cited = {number for task in TASKS for number in re.findall(r"\((\d+\.\d+)\)", task.exercise.see)}
-    assert cited <= set(re.findall(r"\\tag\{(.*?)\}", book))
+@pytest.fixture(scope="module")
+def chapters():
+    texts = ("\n".join(part.source for part in read_notebook(path).cells) for path in COURSE.chapters)
+    return {re.match(r"# (\d+)\. ", text)[1]: text for text in texts}
+
+
+@every_task
+def test_feedback_cites_equations_and_exercises_that_exist_in_the_chapter_it_names(task, chapters):
+    see = task.exercise.see
+    for chapter, words in re.findall(r"chapter (\d+)((?:(?!chapter).)*)", see):
+        assert chapter in chapters
+        assert set(re.findall(r"(\d+)\.\d+", words)) <= {chapter}
+    for text in [see, *(mistake.hint for mistake in task.exercise.mistakes)]:
+        for number, chapter in re.findall(r"\(((\d+)\.\d+)\)", text):
+            assert f"\\tag{{{number}}}" in chapters[chapter]
+        for number, chapter in re.findall(r"exercise ((\d+)\.\d+)", text):
+            assert f"**Exercise {number}." in chapters[chapter]
 
 
 def test_every_exercise_in_the_library_is_used_once():
@@ -165,19 +136,27 @@ def test_every_exercise_in_the_library_is_used_once():
 
 @every_assignment
 def test_points_add_up_to_100_and_to_what_each_heading_says(assignment):
-    stated, awarded, written = [], [], 0
+    stated, awarded = [], []
     for part in read_notebook(COURSE.solution(assignment)).cells:
         for points in re.findall(r"^#+ .*\((\d+) points\)$", part.source, flags=re.M):
             stated.append(int(points))
             awarded.append(0)
         if role(part).get("grade"):
             awarded[-1] += role(part)["points"]
-            if part.cell_type == "markdown":
-                written += role(part)["points"]
-                assert "**Marking scheme.**" in part.source
     assert stated == awarded
     assert sum(awarded) == 100
-    assert 0 < written <= 20
+
+
+@every_assignment
+def test_written_answers_have_marking_schemes_and_are_worth_at_most_20_points(assignment):
+    cells = read_notebook(COURSE.solution(assignment)).cells
+    written = [part for part in cells if part.cell_type == "markdown" and role(part).get("grade")]
+    assert all("**Marking scheme.**" in part.source for part in written)
+    assert 0 < sum(role(part)["points"] for part in written) <= 20
+
+
+@every_assignment
+def test_there_are_six_to_nine_exercises(assignment):
     assert 6 <= sum(task.assignment == assignment for task in TASKS) <= 9
 
 
