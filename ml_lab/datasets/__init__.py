@@ -1,7 +1,7 @@
 """The course's data: bundled with the package, or made from a seed. Nothing is downloaded.
 
 - Made from a seed: the cubic of Part I (`cubic_example`, `cubic_curve`, `make_cubic`) and `make_moons`.
-- Real targets: `load_diabetes`, `load_co2` and the certified problems of `load_nist`.
+- Numeric targets: `load_diabetes`, `load_co2` and the certified problems of `load_nist`.
 - Classes: `load_digits`, `load_wdbc`, `load_ionosphere`, `load_sonar`, `load_house_votes` and `load_penguins`.
 - Counts: `load_challenger` and `load_horse_kicks`.
 - Text: `load_opticks`.
@@ -12,7 +12,7 @@ book's references page.
 
 from ml_lab.datasets._classification import load_digits, load_house_votes, load_ionosphere, load_sonar, load_wdbc
 from ml_lab.datasets._cubic import cubic_curve, cubic_example, make_cubic
-from ml_lab.datasets._real import (
+from ml_lab.datasets._measurements import (
     CO2,
     Challenger,
     HorseKicks,
@@ -25,9 +25,9 @@ from ml_lab.datasets._real import (
     load_nist,
     load_penguins,
 )
-from ml_lab.datasets._tables import Dataset
+from ml_lab.datasets._moons import make_moons
+from ml_lab.datasets._shared import Dataset
 from ml_lab.datasets._text import load_opticks
-from ml_lab.datasets._toy import make_moons
 
 __all__ = [
     "CO2",

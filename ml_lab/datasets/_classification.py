@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml_lab.datasets._tables import Dataset, read_table
+from ml_lab.datasets._shared import Dataset, read_table
 
 
 def load_digits() -> Dataset:

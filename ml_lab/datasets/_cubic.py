@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ml_lab.datasets._checks import require_whole, two_streams
-from ml_lab.datasets._tables import Array
+from ml_lab.datasets._arguments import require_whole, two_streams
+from ml_lab.datasets._shared import Array
 
 
 def cubic_example() -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """Text for language models."""
 
-from importlib.resources import files
+from ml_lab.datasets._shared import read_text
 
 
 def load_opticks() -> str:
@@ -11,4 +11,4 @@ def load_opticks() -> str:
     >>> load_opticks()[:22]
     'My Design in this Book'
     """
-    return (files("ml_lab.datasets") / "data" / "opticks.txt").read_text(encoding="ascii")
+    return read_text("opticks.txt")

@@ -4,8 +4,8 @@ from numbers import Real
 
 import numpy as np
 
-from ml_lab.datasets._checks import require_whole, two_streams
-from ml_lab.datasets._tables import Array, Integers
+from ml_lab.datasets._arguments import require_whole, two_streams
+from ml_lab.datasets._shared import Array, Integers
 
 
 def make_moons(n_examples: int, *, rng: np.random.Generator | int, noise_sd: float = 0.15) -> tuple[Array, Integers]:

@@ -1,4 +1,4 @@
-"""What the loaders share: the reader of the bundled files, and the types of what they return."""
+"""What the loaders share: the readers of the bundled files, and the types of what they return."""
 
 import csv
 from dataclasses import dataclass
@@ -30,7 +30,11 @@ class Dataset:
     feature_names: tuple[str, ...]
 
 
+def read_text(name: str) -> str:
+    return (files("ml_lab.datasets") / "data" / name).read_text(encoding="utf-8")
+
+
 def read_table(name: str) -> dict[str, Strings]:
     """Read a bundled CSV file into one array of text for each column."""
-    header, *rows = csv.reader((files("ml_lab.datasets") / "data" / name).read_text(encoding="utf-8").splitlines())
+    header, *rows = csv.reader(read_text(name).splitlines())
     return dict(zip(header, np.array(rows).T, strict=True))

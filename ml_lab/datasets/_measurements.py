@@ -1,11 +1,11 @@
-"""Loaders for the real data sets of regression and inference."""
+"""Loaders for the measurements and counts that the book models by regression and inference."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ml_lab.datasets._tables import Array, Dataset, Integers, Strings, read_table
+from ml_lab.datasets._shared import Array, Dataset, Integers, Strings, read_table
 
 _NIST_DEGREES = {"norris": 1, "longley": None, "filip": 10, "wampler1": 5}
 
