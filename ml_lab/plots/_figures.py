@@ -69,28 +69,27 @@ def slider(
 
     first = _as_figure(draw(values[start]), "draw(value)")
     still = _svg(first)
-    pieces: dict[str, int] = {}  # axes and labels recur in every frame, so each element is stored once
-    frames = []
-    for value in values:
-        svg = _svg(_with_layout_of(first, _as_figure(draw(value), "draw(value)")))
-        frames.append([pieces.setdefault(piece, len(pieces)) for piece in svg.split("<")])
-
-    data = {"pieces": list(pieces), "frames": frames, "labels": [str(label(value)) for value in values]}
-    page = Template((files("ml_lab.plots") / "slider.html").read_text(encoding="utf-8")).substitute(
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-        alt=escape(alt),
-        start=int(start),
-        last=len(values) - 1,
-    )
-    # The frame covers the still. In print, and in a notebook that is not trusted, only the still is left.
+    frames = [_svg(_with_layout_of(first, _as_figure(draw(value), "draw(value)"))) for value in values]
+    page = _slider_page(frames, [str(label(value)) for value in values], alt, int(start))
+    srcdoc = page.replace("&", "&amp;").replace('"', "&quot;")  # `escape` would also expand every < and '
+    # The iframe covers the still. In print, and in a notebook that is not trusted, only the still is left.
     _publish_figure(
         f'<div class="ml-slider" style="position:relative;padding-bottom:68px">{_image(still, alt)}'
         f'<iframe sandbox="allow-scripts" title="{escape(f"Figure with a slider. {alt}")}" '
         'style="position:absolute;top:0;left:0;width:100%;height:100%;border:0;border-radius:6px" '
-        f'srcdoc="{page.replace("&", "&amp;").replace(chr(34), "&quot;")}"></iframe></div>',
+        f'srcdoc="{srcdoc}"></iframe></div>',
         caption,
         number,
     )
+
+
+def _slider_page(frames: list[str], labels: list[str], alt: str, start: int) -> str:
+    """Return the page that swaps the SVG frames. Axes and labels recur in every one, so each element is stored once."""
+    pieces: dict[str, int] = {}
+    indices = [[pieces.setdefault(piece, len(pieces)) for piece in svg.split("<")] for svg in frames]
+    data = json.dumps({"pieces": list(pieces), "frames": indices, "labels": labels}, separators=(",", ":"))
+    template = Template((files("ml_lab.plots") / "slider.html").read_text(encoding="utf-8"))
+    return template.substitute(data=data.replace("<", "\\u003c"), alt=escape(alt), start=start, last=len(frames) - 1)
 
 
 def _as_figure(fig: Figure, name: str) -> Figure:
@@ -116,8 +115,10 @@ def _svg(fig: Figure) -> str:
         fig.savefig(buffer, format="svg", dpi=150, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
     svg = buffer.getvalue()
     svg = re.sub(r"<!--.*?-->", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+    # Keep two decimals of each coordinate, and drop the names of groups, which nothing refers to.
     svg = re.sub(r' (?:d|x|y)="[^"]*"', lambda place: re.sub(r"(\.\d\d)\d+", r"\1", place[0]), svg)
     svg = re.sub(r'<g id="[a-zA-Z0-9.]+_\d+"', "<g", svg)
+    # Single quotes need no escaping in a slider's JSON or in its srcdoc.
     return re.sub(r"\s+", " ", svg).replace("> <", "><").replace("'", "&apos;").replace('"', "'")
 
 

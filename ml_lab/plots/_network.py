@@ -47,7 +47,8 @@ def network(
     >>> fig, ax = figure(height=2.4)
     >>> network(ax, [2, 2, 1], weights=[[[0.6, -0.7], [-0.6, 0.8]], [[1], [1]]])
     """
-    matrices = _checked(sizes, labels, weights, titles)
+    _check_layers(sizes, labels, titles)
+    matrices = [] if weights is None else _as_matrices(weights, sizes)
     shown = [np.arange(n) if n <= _MAX_UNITS else np.r_[:3, n - 3 : n] for n in sizes]
     heights = [(n - 1) / 2 - np.arange(n) if n <= _MAX_UNITS else np.array([3, 2, 1, -1, -2, -3]) for n in sizes]
     edge = min(max(sizes), _MAX_UNITS) / 2
@@ -81,23 +82,30 @@ def _draw_edges(ax: Axes, x: int, left: Any, right: Any, W: Any, largest: float)
         ax.add_collection(LineCollection(segments, colors=GUIDE, linewidths=0.8))
         return
     values = W.ravel()
-    colours = [SERIES[0] if w > 0 else SERIES[2] if w < 0 else GUIDE for w in values]
+    colours = [_colour(w) for w in values]
     widths, styles = 0.4 + 1.6 * np.abs(values) / largest, ["--" if w < 0 else "-" for w in values]
     ax.add_collection(LineCollection(segments, colors=colours, linewidths=widths, linestyles=styles))
-    if len(values) > _MAX_NUMBERS:
-        return
-    # Edges cross half way along, so the numbers go where the edges are furthest apart.
+    if len(values) <= _MAX_NUMBERS:
+        _write_weights(ax, x, left, right, W)
+
+
+def _write_weights(ax: Axes, x: int, left: Any, right: Any, W: Any) -> None:
+    # Edges cross half way along, so the numbers go where the edges are furthest apart. Ties go near the middle.
     places = np.linspace(0.28, 0.72, 23)
     gaps = [np.diff(np.sort(np.add.outer((1 - t) * left, t * right), axis=None)).min(initial=1) for t in places]
     t = places[np.argmax(np.array(gaps) - 1e-6 * np.abs(places - 0.49))] if min(W.shape) > 1 else 0.5
     box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-    for ((_, a), (_, b)), w, colour in zip(segments, values, colours, strict=True):
-        text = f"{w + 0.0:.3g}".replace("-", "−")
-        ax.text(x + t, a + t * (b - a), text, ha="center", va="center", size=10, color=colour, bbox=box)
+    for (i, j), w in np.ndenumerate(W):
+        text = f"{w + 0.0:.3g}".replace("-", "−")  # adding 0.0 turns -0.0 into 0.0
+        y = left[i] + t * (right[j] - left[i])
+        ax.text(x + t, y, text, ha="center", va="center", size=10, color=_colour(w), bbox=box)
 
 
-def _checked(sizes: Sequence[int], labels: Any, weights: Any, titles: Any) -> list[Any]:
-    """Check that the arguments describe the same network, and return the weights as arrays."""
+def _colour(weight: float) -> str:
+    return SERIES[0] if weight > 0 else SERIES[2] if weight < 0 else GUIDE
+
+
+def _check_layers(sizes: Sequence[int], labels: Any, titles: Any) -> None:
     if np.ndim(sizes) != 1 or len(sizes) < 2 or not all(isinstance(n, int | np.integer) and n > 0 for n in sizes):
         raise ValueError(f"sizes must hold two or more positive integers, but is {sizes!r}")
     for name, value in [("labels", labels), ("titles", titles)]:
@@ -106,8 +114,9 @@ def _checked(sizes: Sequence[int], labels: Any, weights: Any, titles: Any) -> li
     for k, texts in enumerate([] if labels is None else labels):
         if texts is not None and len(texts) != sizes[k]:
             raise ValueError(f"labels[{k}] must name {sizes[k]} unit(s), but names {len(texts)}")
-    if weights is None:
-        return []
+
+
+def _as_matrices(weights: Sequence[ArrayLike], sizes: Sequence[int]) -> list[Any]:
     matrices = [np.asarray(W, dtype=float) for W in weights]
     if (shapes := [W.shape for W in matrices]) != list(pairwise(sizes)):
         raise ValueError(f"weights must have the shapes {list(pairwise(sizes))}, but have {shapes}")
