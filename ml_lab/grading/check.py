@@ -23,6 +23,7 @@ class Report:
     assignment: str
     tests: dict[str, str | None]  # each visible test's feedback, or None if it passed
     notes: list[str]
+    confined: bool
 
     @property
     def passed(self) -> bool:
@@ -34,6 +35,8 @@ class Report:
             yield (f"FAIL  {name}", "bold red") if failure else (f"pass  {name}", "green")
             yield from ((f"      {line}", "") for line in (failure or "").splitlines())
         yield from ((f"Note: {note}", "yellow") for note in self.notes)
+        if not self.confined:
+            yield "Your code ran unconfined here. In grading, expect no network and none of your own files.", "dim"
         count = sum(failure is None for failure in self.tests.values())
         yield f"\n{self.assignment}: {count} of {len(self.tests)} visible tests pass. Marking adds hidden ones.", ""
 
@@ -65,7 +68,7 @@ def check_notebook(path: Path, *, limits: Limits = Limits()) -> Report:  # noqa:
     if unanswered := sum(part.is_blank and part.cell.is_graded for part in parts):
         notes.append(f"{unanswered} of the written questions {'is' if unanswered == 1 else 'are'} still blank.")
     visible = [cell.name for cell in original.cells if cell.is_test and code.statements(cell.source)]
-    return Report(original.name, {name: ran.verdicts[name].feedback or None for name in visible}, notes)
+    return Report(original.name, {name: ran.verdicts[name].feedback or None for name in visible}, notes, ran.confined)
 
 
 def find_original(cells: list[Cell], path: Path) -> tuple[Original, Path]:

@@ -9,8 +9,12 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from ml_lab._errors import UserError
 from ml_lab._notebooks import notebook_bytes, read_notebook
+from ml_lab.course.copies import student_files
+from ml_lab.course.folder import write_files
 from ml_lab.grading.cells import parse_cells
 from ml_lab.grading.check import check_notebook, find_original
+from ml_lab.grading.sandbox import launch
+from ml_lab.grading.sandbox.confine import obstacle
 from ml_lab.grading.sandbox.limits import Limits
 from tests.notebooks import cell, completed, ml_lab, save
 from tests.support import COURSE
@@ -97,3 +101,27 @@ def test_answers_count_when_all_metadata_is_lost(tmp_path):
     report = check_notebook(tmp_path / "mine.ipynb")
     assert set(report.tests.values()) == {None}
     assert "without their metadata" in report.notes[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("can_fork", [True, False])
+def test_a_check_says_so_only_if_the_code_ran_unconfined(tmp_path, monkeypatch, can_fork):
+    if can_fork and (not launch.CAN_FORK or obstacle()):
+        pytest.skip("this machine cannot confine a process")
+    monkeypatch.setattr(launch, "CAN_FORK", can_fork)
+    report = check_notebook(save(completed("ridge_lasso"), tmp_path / "mine.ipynb"))
+    assert report.passed
+    assert sum("unconfined" in line for line, _ in report.lines()) == (0 if can_fork else 1)
+
+
+@pytest.mark.slow
+def test_the_download_checks_a_notebook_with_only_what_a_notebook_service_has(tmp_path):
+    write_files(tmp_path / "download", student_files(COURSE))
+    lacking = ["nbgrader", "nbformat", "nbclient", "typer", "rich", "yaml", "jinja2", "py_landlock", "pyseccomp"]
+    write_files(
+        tmp_path / "site", {"sitecustomize.py": f"import sys; sys.modules |= dict.fromkeys({lacking})".encode()}
+    )
+    path = save(completed("ridge_lasso"), tmp_path / "mine.ipynb")
+    result = ml_lab("check", path, cwd=tmp_path / "download", PYTHONPATH=str(tmp_path / "site"))
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "ran unconfined" in result.stdout
