@@ -1,6 +1,7 @@
 """From a solution notebook to the copy that students get."""
 
 import copy
+from collections.abc import Sequence
 from contextlib import chdir
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from traitlets.config.loader import Config, PyFileConfigLoader
 from ml_lab._errors import UserError
 from ml_lab._notebooks import notebook_bytes, read_notebook, replace_file, role
 from ml_lab.course.folder import Course
+
+SETTINGS = "nbgrader_config.py"
 
 # The steps of `nbgrader generate_assignment`, without the one that writes to the gradebook.
 _WITHOUT_ANSWERS = (
@@ -32,7 +35,7 @@ _WITHOUT_HIDDEN = (
 
 def student_notebook(course: Course, assignment: str) -> NotebookNode:
     """Return the assignment without its answers, hidden tests, marking schemes and outputs."""
-    return release(course.solution(assignment), _nbgrader_config(course), course.root)[1]
+    return release(course.solution(assignment), load_settings(course.root), course.root)[1]
 
 
 def release(path: Path, config: Config, root: Path) -> tuple[NotebookNode, NotebookNode]:
@@ -69,7 +72,14 @@ def _is_answered(cell: NotebookNode) -> bool:
     return bool(role(cell).get("solution")) and role(cell).get("checksum") != compute_checksum(cell)
 
 
-def _nbgrader_config(course: Course) -> Config:
-    """Load the course's settings: an instructor may have changed the markers around answers."""
-    path = course.root / "nbgrader_config.py"
-    return PyFileConfigLoader(str(path)).load_config() if path.is_file() else Config()
+def load_settings(root: Path, *, defaults_from: Sequence[Path] = ()) -> Config:
+    """Load a course's settings for nbgrader, such as its markers around answers, over those in any other folders."""
+    config = Config()
+    for path in [folder / SETTINGS for folder in [*defaults_from, root]]:
+        if path.is_file():
+            try:
+                with chdir(root):
+                    config.merge(PyFileConfigLoader(str(path)).load_config())
+            except Exception as error:
+                raise UserError(f"{path} cannot be loaded: {type(error).__name__}: {error}. Correct it.") from None
+    return config

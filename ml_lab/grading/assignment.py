@@ -13,14 +13,13 @@ from typing import Any
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.utils import find_all_files
-from traitlets.config.loader import Config, PyFileConfigLoader
+from traitlets.config.loader import Config
 
 from ml_lab._errors import UserError
-from ml_lab.course.release import release
+from ml_lab.course.release import SETTINGS, load_settings, release
 from ml_lab.grading.cells import Cell, Unreadable, as_cell, parse_cells
 from ml_lab.grading.original import Original, Signature
 
-_CONFIG = "nbgrader_config.py"
 _STOCK_SECONDS = 30  # nbgrader's limit for a cell
 
 
@@ -84,7 +83,7 @@ class Assignment:
 
 def course_root(start: Path) -> Path:
     for folder in [start.resolve(), *start.resolve().parents]:
-        if (folder / _CONFIG).is_file():
+        if (folder / SETTINGS).is_file():
             return folder
     if (start / "source").is_dir():
         return start.resolve()
@@ -92,7 +91,8 @@ def course_root(start: Path) -> Path:
 
 
 def load_assignment(root: Path, name: str, *, personal_settings: bool = True) -> Assignment:
-    config = _load_config(root, personal_settings)
+    personal = [Path(folder) for folder in reversed(jupyter_config_path())] if personal_settings else []
+    config = load_settings(root, defaults_from=personal)
     with chdir(root):
         directory = CourseDirectory(config=config)
         directory.root = str(Path(directory.root).resolve())
@@ -140,16 +140,3 @@ def matching_folders(pattern: Path) -> dict[str, Path]:
     base, rest = Path(*pattern.parts[:star]), Path(*pattern.parts[star + 1 :])
     children = sorted(base.iterdir()) if base.is_dir() else []
     return {child.name: child / rest for child in children if child.is_dir() and not child.name.startswith(".")}
-
-
-def _load_config(root: Path, personal_settings: bool) -> Config:
-    config = Config()
-    folders = [Path(folder) for folder in reversed(jupyter_config_path())] if personal_settings else []
-    for path in [folder / _CONFIG for folder in [*folders, root]]:
-        if path.is_file():
-            try:
-                with chdir(root):
-                    config.merge(PyFileConfigLoader(str(path)).load_config())
-            except Exception as error:
-                raise UserError(f"{path} cannot be loaded: {type(error).__name__}: {error}. Correct it.") from None
-    return config

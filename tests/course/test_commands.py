@@ -167,3 +167,10 @@ def test_a_wrong_constant_in_the_library_fails_nbval(course, tmp_path):
     assert result.returncode == 1
     assert "Cell outputs differ" in result.stdout
     assert "log evidence" in result.stdout
+
+
+@pytest.mark.slow
+def test_broken_settings_of_nbgrader_get_one_line(course, tmp_path):
+    (course.root / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = ml_lab")
+    result = ml_lab("init", tmp_path / "handout", "--student", cwd=course.root)
+    assert_refused(result, "nbgrader_config.py cannot be loaded", "NameError")
