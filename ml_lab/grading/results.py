@@ -62,7 +62,9 @@ def write_results(
             names.append("feedback.zip")
 
     results = [row.record.result.key if row.record and row.record.result else "" for row in rows]
-    facts = [(row.student.id, row.student.name, row.status, row.notes, row.earned, row.total) for row in rows]
+    facts = [
+        (row.student.id, row.student.name, row.status, row.notes, row.waiting, row.earned, row.total) for row in rows
+    ]
     key = _digest([assignment.digest, results, facts, warnings, auto_only, len(pages), str(out.path.resolve())])
     if not out.keep("report.html", key):
         page = report_page(assignment, rows, warnings, out=out.path, with_feedback=set(pages), auto_only=auto_only)

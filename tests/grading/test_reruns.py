@@ -98,6 +98,17 @@ def test_a_written_answer_that_changes_after_marking_is_queued_again(root):
     assert grade_class(root)[1]["ann"]["total"] == "6"
 
 
+def test_the_report_counts_an_answer_as_marked_even_with_no_points(root):
+    second = graded_cell("how", "By adding.", solution=True, points=1, markdown=True)
+    change_source(root, lambda source: source.cells.append(second))
+    hand_in(root, "ann")
+    grade_class(root)
+    assert "why (2)" in (root / "marks/report.html").read_text()
+    mark(root, "ann", 0)
+    grade_class(root)
+    assert "why (1)" in (root / "marks/report.html").read_text()
+
+
 def test_a_result_that_was_edited_by_hand_is_kept(root):
     grade_class(root)
     (root / "marks/grades.csv").write_text("mine")
