@@ -59,7 +59,7 @@ class Policy:
         if self.due is None:
             advice = "Canvas marked this late. No penalty was taken, since there is no --due."
             return Lateness(attention=advice if flagged_late else "")
-        aliases = _spellings(student_aliases)
+        aliases = set(map(exact, student_aliases))
         rows = [row for row in self.extensions if exact(row.student) in aliases]
         due = max((row.due for row in rows if row.due), default=self.due, key=datetime.timestamp)
         time = min((row.submitted for row in rows if row.submitted), default=time, key=datetime.timestamp)
@@ -83,9 +83,20 @@ class Policy:
                 return replace(result, attention=advice)
         return result
 
+    def with_zeros_restored(self, all_aliases: Iterable[str]) -> "Policy":
+        """Put back the leading zeros that a spreadsheet drops from the extensions sheet, where one id alone fits."""
+        aliases = set(map(exact, all_aliases))
+
+        def restored(row: Extension) -> Extension:
+            written = exact(row.student)
+            fitting = [alias for alias in aliases if loose(alias) == written]
+            return replace(row, student=fitting[0]) if len(fitting) == 1 else row
+
+        return replace(self, extensions=tuple(map(restored, self.extensions)))
+
     def unknown(self, all_aliases: Iterable[str]) -> list[str]:
         """Return a line for each row of the extensions sheet that names nobody in the class."""
-        aliases = _spellings(all_aliases)
+        aliases = set(map(exact, all_aliases))
         return [
             f"{row.where}: {row.student!r} is no student, or more than one, so the row was not used. Give their id."
             for row in self.extensions
@@ -250,11 +261,6 @@ def _later(moment: datetime, extra: timedelta) -> datetime:
     """Add whole days by the calendar, and the rest by a stopwatch."""
     same_time = moment + timedelta(days=extra.days) if extra.days else moment
     return (same_time.astimezone(UTC) + timedelta(seconds=extra.seconds)).astimezone(moment.tzinfo)
-
-
-def _spellings(aliases: Iterable[str]) -> set[str]:
-    """Include each alias without its leading zeros, which a spreadsheet drops from the extensions sheet."""
-    return {spell(alias) for alias in aliases for spell in (exact, loose)}
 
 
 def _shown(moment: datetime) -> str:

@@ -21,6 +21,8 @@ def tally(
     """Return the rows and the warnings, and store the penalties. `failures` gives a status and its cause by student."""
     records, rows, results, penalties = gradebook.records(), [], [], {}
     cells = marks.counted_cells(gradebook.assignment, auto_only=auto_only)
+    aliases = {alias for student in students.download.students for alias in student.aliases}
+    policy = policy.with_zeros_restored(aliases)
     for student in students.download.students:
         key = students.keys[student.id]
         if not student.files:
@@ -41,7 +43,7 @@ def tally(
 
     warnings = [_UNCONFINED] * any(not result.confined for result in results)
     warnings += students.warnings[:20] + gradebook.ids.warnings + _about_tests(results)
-    warnings += policy.unknown(alias for row in rows for alias in {row.student.id, *row.student.aliases})
+    warnings += policy.unknown(aliases)
     if penalties and not policy.due:
         warnings.append(f"This run has no --due, so earlier late penalties ({len(penalties)}) are lifted.")
     return rows, warnings
@@ -66,5 +68,5 @@ def _assess_lateness(row: Row, result: Result, students: Class, policy: Policy, 
         except UserError as error:
             row.notes.append(str(error))
     is_flagged = any(file.late for file in graded)
-    row.lateness = policy.assess({student.id, *student.aliases}, time=time, flagged_late=is_flagged, maximum=maximum)
+    row.lateness = policy.assess(student.aliases, time=time, flagged_late=is_flagged, maximum=maximum)
     row.notes += filter(None, [row.lateness.explanation, row.lateness.attention])

@@ -14,7 +14,9 @@ FLAGS = NONE | {"due": "2026-10-01 23:59", "timezone": "Europe/Prague", "late_pe
 
 def assess(time, *, late=False, **flags):
     moment = time and datetime.fromisoformat(time)
-    return read_policy(**FLAGS | flags).assess({"007", "Ada Quill"}, time=moment, flagged_late=late, maximum=20)
+    aliases = {"007", "Ada Quill"}
+    policy = read_policy(**FLAGS | flags).with_zeros_restored(aliases)
+    return policy.assess(aliases, time=moment, flagged_late=late, maximum=20)
 
 
 def sheet(folder, text):

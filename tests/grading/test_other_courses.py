@@ -9,6 +9,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from ml_lab._errors import UserError
+from ml_lab.grading.lateness import read_policy
 from tests.grading.kit import (
     answer,
     auto_scores,
@@ -154,3 +155,16 @@ def test_a_test_that_everybody_fails_is_pointed_out(tmp_path):
     for k in range(5):
         hand_in(tmp_path, f"s{k}")
     assert grade_class(tmp_path)[0].warnings == ["Nobody passed sums/total_visible. Check that the test is right."]
+
+
+def test_an_extension_does_not_reach_a_student_whose_id_differs_by_leading_zeros(tmp_path):
+    make_course(tmp_path)
+    for student in ("7", "007", "008"):
+        hand_in(tmp_path, student).with_name("timestamp.txt").write_text("2026-10-02 10:00:00 UTC")
+    (path := tmp_path / "extensions.csv").write_text("student,due\n7,2d\n8,2d")
+    policy = read_policy(
+        due="2026-10-01 23:59", timezone="UTC", grace=None, late_penalty="10", late_cap=None, extensions=path
+    )
+    summary, rows = grade_class(tmp_path, policy=policy)
+    assert {student: row["late_penalty"] for student, row in rows.items()} == {"7": "0", "007": "1", "008": "0"}
+    assert not [warning for warning in summary.warnings if "extensions.csv" in warning]

@@ -27,7 +27,7 @@ class Student:
     files: tuple[HandedIn, ...] = ()
     notes: tuple[str, ...] = ()
     unmatched: str = ""  # why the work has no roster row, and how to settle that
-    aliases: frozenset[str] = frozenset()  # none of them is another student's too
+    aliases: frozenset[str] = frozenset()  # the id, and whatever else names this student and no other
     rows: tuple[int, ...] = ()  # positions in Roster.cells: several for a team
     prefix: str = ""  # how a file's name must start for the LMS to return it
 
