@@ -4,14 +4,16 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from ml_lab.grading import files
 from ml_lab.grading.cells import Cell, Unreadable, parse_cells
 from ml_lab.grading.original import Original, Signature
 
 _DEEPEST_ZIP = 2
+_MOST_NOTES = 10
 _CLOSE_TIMES = 5  # seconds: files that were copied together differ by less
 
 
@@ -27,11 +29,20 @@ class File:
     handed_in_as: str = ""  # its entry in the download, or that of the zip that held it
 
 
-@dataclass
+class _Attempt(NamedTuple):
+    file: File
+    cells: list[Cell]
+
+
+@dataclass(frozen=True)
 class Intake:
-    notebooks: dict[str, tuple[File, list[Cell]]] = field(default_factory=dict)  # by the original's name
-    beside: dict[str, bytes] = field(default_factory=dict)  # the student's modules and data
-    notes: list[str] = field(default_factory=list)
+    notebooks: dict[str, _Attempt]  # by the original's name
+    beside: dict[str, bytes]  # the student's modules and data
+    notes: list[str]
+
+
+class _Unrelated(Unreadable):
+    """The file is a sound notebook, but of something else."""
 
 
 def read_files(entries: Sequence[files.Entry], room: int = files.MAX_STUDENT_BYTES) -> list[File]:
@@ -51,41 +62,36 @@ def read_files(entries: Sequence[files.Entry], room: int = files.MAX_STUDENT_BYT
 
 def take_in(handed_in: Sequence[File], originals: Sequence[Original], rivals: Sequence[Signature]) -> Intake:
     """Choose a notebook for each original. Raise `Unreadable` if that would give a zero that was not earned."""
-    intake, causes = Intake(), {}
-    candidates: dict[str, list[tuple[File, list[Cell]]]] = {original.name: [] for original in originals}
-    others = []
-    for file in _unpacked(list(handed_in), intake.notes):
+    notes: list[str] = []
+    attempts: dict[str, list[_Attempt]] = {original.name: [] for original in originals}
+    others: list[File] = []
+    causes: dict[str, str] = {}  # why each of the others is no attempt
+    damaged: dict[str, str] = {}  # those that may have been one
+    for file in _unpacked(list(handed_in), notes):
         try:
             if file.refusal:
-                intake.notes.append(f"{file.name} was refused: {file.refusal}.")
+                notes.append(f"{file.name} was refused: {file.refusal}.")
                 raise Unreadable(file.refusal)
             cells = parse_cells(file.content)
-            candidates[recognise(cells, originals, rivals, file.name).name].append((file, cells))
+            attempts[recognise(cells, originals, rivals, file.name).name].append(_Attempt(file, cells))
         except Unreadable as cause:
-            causes[file.name] = str(cause)
             others.append(file)
+            causes[file.name] = str(cause)
+            if file.name.endswith(".ipynb") and not isinstance(cause, _Unrelated):
+                damaged[file.name] = str(cause)
 
-    lacking = [name for name, found in candidates.items() if not found]
-    damaged = {name: cause for name, cause in causes.items() if name.endswith(".ipynb") and "notebook" not in cause}
+    lacking = [name for name, found in attempts.items() if not found]
     if len(lacking) == len(originals) or (lacking and damaged):
         named = sorted(causes, key=lambda name: not name.endswith(".ipynb"))[:3]
-        reasons = [f"{name} cannot be graded: {causes[name]}." for name in named] or intake.notes[:3]
+        reasons = [f"{name} cannot be graded: {causes[name]}." for name in named] or notes[:3]
         raise Unreadable(" ".join(reasons) or "There is no file in what was handed in.")
-    intake.notes += [
-        f"{name} was left out: {cause}." for name, cause in damaged.items() if name not in "".join(intake.notes)
-    ]
-    intake.notes += [f"The notebook {name} was not handed in." for name in lacking]
-    for original in originals:
-        if found := candidates[original.name]:
-            intake.notebooks[original.name] = _latest(found, original, intake.notes)
+    refused = {file.name for file in others if file.refusal}
+    notes += [f"{name} was left out: {cause}." for name, cause in damaged.items() if name not in refused]
+    notes += [f"The notebook {name} was not handed in." for name in lacking]
 
-    home = PurePosixPath(next(iter(intake.notebooks.values()))[0].name).parent
-    for file in others:
-        path = PurePosixPath(file.name)
-        if not file.refusal and path.suffix != ".ipynb" and path.is_relative_to(home) and _is_storable(path):
-            intake.beside[str(path.relative_to(home))] = file.content
-    intake.notes = intake.notes[:10]
-    return intake
+    notebooks = {o.name: _latest(attempts[o.name], o, notes) for o in originals if attempts[o.name]}
+    first = next(iter(notebooks.values()))
+    return Intake(notebooks, _beside(first.file, others), notes[:_MOST_NOTES])
 
 
 def recognise(
@@ -98,12 +104,12 @@ def recognise(
     text, graded, functions = best.signature.shares(work)
     rival = max(rivals, key=lambda rival: sum(rival.shares(work)), default=None)
     if rival and sum(rival.shares(work)) > max(text + graded + functions + 0.25, 0.5):
-        raise Unreadable(f"it is a notebook of another assignment, {rival.name}")
+        raise _Unrelated(f"it is a notebook of another assignment, {rival.name}")
     # A few answers in a fresh notebook count. A chapter that happens to define one of the functions does not.
     is_bare = sum(len(cell.source) for cell in cells if cell.kind == "markdown") < 3000
     if text >= 0.25 or graded >= 0.5 or functions >= 0.5 or (functions and is_bare):
         return best
-    raise Unreadable("it is a notebook, but not of this assignment")
+    raise _Unrelated("it is a notebook, but not of this assignment")
 
 
 def newest(found: Sequence[File]) -> list[File]:
@@ -138,25 +144,35 @@ def _unpacked(handed_in: list[File], notes: list[str]) -> Iterator[File]:
                 waiting.append((replace(part, name=name, order=file.order, handed_in_as=file.handed_in_as), depth + 1))
 
 
-def _latest(found: list[tuple[File, list[Cell]]], original: Original, notes: list[str]) -> tuple[File, list[Cell]]:
+def _latest(found: list[_Attempt], original: Original, notes: list[str]) -> _Attempt:
     """Choose among attempts. An untouched copy of the hand-out is none."""
     given = {cell.source.strip() for cell in original.cells}
 
-    def work(attempt: tuple[File, list[Cell]]) -> set[str]:
-        return {cell.source.strip() for cell in attempt[1]} - given - {""}
+    def work(attempt: _Attempt) -> set[str]:
+        return {cell.source.strip() for cell in attempt.cells} - given - {""}
 
     attempts = [attempt for attempt in found if work(attempt)] or found
     if all(work(attempt) == work(attempts[0]) for attempt in attempts):  # then a later copy is not late
-        return min(attempts, key=lambda attempt: attempt[0].order)
-    names = ", ".join(attempt[0].name for attempt in attempts[:5])
-    order = max(file.order for file, _ in attempts)
-    attempts = [attempt for attempt in attempts if attempt[0].order == order]
-    latest = newest([file for file, _ in attempts])
-    attempts = [attempt for attempt in attempts if attempt[0] in latest]
-    chosen = max(attempts, key=lambda attempt: (_copy_number(attempt[0].name), len(work(attempt))))
-    reason = "the latest" if len(attempts) == 1 else "though nothing tells for certain which is the latest"
-    notes.append(f"There are several attempts: {names}. Graded {chosen[0].name}, {reason}.")
+        return min(attempts, key=lambda attempt: attempt.file.order)
+    # The LMS's word decides, then the files' times, then the numbers in their names, then the amount of work.
+    last = max(file.order for file, _ in attempts)
+    latest = newest([file for file, _ in attempts if file.order == last])
+    tied = [attempt for attempt in attempts if attempt.file in latest]
+    chosen = max(tied, key=lambda attempt: (_copy_number(attempt.file.name), len(work(attempt))))
+    names = ", ".join(file.name for file, _ in attempts[:5])
+    reason = "the latest" if len(tied) == 1 else "though nothing tells for certain which is the latest"
+    notes.append(f"There are several attempts: {names}. Graded {chosen.file.name}, {reason}.")
     return chosen
+
+
+def _beside(notebook: File, others: list[File]) -> dict[str, bytes]:
+    """Return the modules and data in the notebook's folder, by their paths from there."""
+    home, found = PurePosixPath(notebook.name).parent, {}
+    for file in others:
+        path = PurePosixPath(file.name)
+        if not file.refusal and path.suffix != ".ipynb" and path.is_relative_to(home) and _is_storable(path):
+            found[str(path.relative_to(home))] = file.content
+    return found
 
 
 def _copy_number(name: str) -> int:
