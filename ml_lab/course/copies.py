@@ -1,11 +1,7 @@
 """The files that make up an instructor's copy of the course, a student's copy, and the site's download."""
 
-import io
 import json
-import re
-import zipfile
 from collections.abc import Mapping
-from importlib.metadata import requires
 from pathlib import Path
 from string import Template
 
@@ -15,6 +11,7 @@ from sphinx_external_toc.parsing import parse_toc_yaml
 from ml_lab import __version__
 from ml_lab._notebooks import notebook_bytes, read_notebook
 from ml_lab.course.folder import ORIGINALS, PACKAGE, TEMPLATES, Course, files_under, library_files
+from ml_lab.course.packing import own_requirements, zipped
 from ml_lab.course.release import student_notebook
 
 _SETTINGS = ("_config.yml", "_toc.yml", "nbgrader_config.py", "conftest.py", "LICENSE")
@@ -22,10 +19,12 @@ _STUDENT_PAGES = (
     *(f"book/{page}.md" for page in ("prerequisites", "map", "notation", "glossary", "references")),
     *("book/_static/map.svg", "LICENSE"),
 )
+# The modules of the grader that `ml-lab check` imports. The rest stay out of the students' download.
 _FOR_CHECK = {
     *("__init__", "check", "files", "cells", "intake", "original", "code", "align", "rejoin", "repair"),
     *("steps", "run", "outputs", "verdicts", "sandbox"),
 }
+# Not JupyterLab, which would upgrade the server that Colab runs on. The README installs it by name.
 _STUDENTS_NEED = {
     *("numpy", "scipy", "matplotlib", "pillow", "scikit-learn", "ipykernel", "typer", "rich"),
     *("ipython", "psutil", "py-landlock", "pyseccomp"),
@@ -67,8 +66,7 @@ def student_files(course: Course, released: Mapping[str, NotebookNode] | None = 
         for data, content in _read(folder, [path for path in files_under(folder) if path.suffix != ".ipynb"]).items():
             files[f"book/assignments/{data}"] = files[f"{ORIGINALS}/{assignment}/{data}"] = content
 
-    # Not JupyterLab, which would upgrade the server that Colab runs on. The README installs it by name.
-    needs = [need for need in requires("ml-lab") or [] if re.split(r"[^\w-]", need)[0] in _STUDENTS_NEED]
+    needs = own_requirements(_STUDENTS_NEED)
     return files | {
         "README.md": _fill("student_readme.md", contents="".join(contents), example=next(iter(assignments), "NAME")),
         "pyproject.toml": _fill(
@@ -79,17 +77,10 @@ def student_files(course: Course, released: Mapping[str, NotebookNode] | None = 
 
 def student_zip(course: Course, released: Mapping[str, NotebookNode]) -> bytes:
     """Return `student_files` as a zip of one folder, with the same bytes on every build."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in sorted(student_files(course, released).items()):
-            entry = zipfile.ZipInfo(f"ml-lab/{name}")
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+    return zipped({f"ml-lab/{name}": content for name, content in sorted(student_files(course, released).items())})
 
 
 def _is_for_students(path: Path) -> bool:
-    """Leave out all of the grader that `ml-lab check` does not use."""
     top, *rest = path.relative_to(PACKAGE).parts
     return top != "grading" or rest[0].removesuffix(".py") in _FOR_CHECK
 

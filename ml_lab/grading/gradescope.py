@@ -1,15 +1,14 @@
 """Packing an assignment as a Gradescope autograder. What then runs on Gradescope is in `autograder`."""
 
-import io
 import re
 import sys
-import zipfile
 from contextlib import closing
 from importlib import metadata
 from pathlib import Path
 
 from ml_lab._errors import UserError
 from ml_lab.course.folder import PACKAGE, library_files
+from ml_lab.course.packing import own_requirements, zipped
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.autograder import terms_as_files
 from ml_lab.grading.autotests import with_generated_tests
@@ -30,7 +29,7 @@ def write_autograder(assignment: Assignment, out: Path) -> None:
         raise UserError(f"{out} already exists. Remove it, or give --out another name.")
     if not any(cell.is_test for cell in assignment.graded.values()):
         raise UserError(f"{assignment.name} has no test cells, so there is nothing to autograde. Mark it by hand.")
-    content = _zipped(_contents(_with_all_tests(assignment)))
+    content = zipped(_contents(_with_all_tests(assignment)), executable=_SCRIPTS)
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("xb") as file:
         file.write(content)
@@ -69,7 +68,7 @@ def _requirements(assignment: Assignment) -> list[str]:
     providers = metadata.packages_distributions()
     imported = {name for module in _imported(assignment) - {"ml_lab"} for name in providers.get(module, ())}
     pinned = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in sorted(_NEEDED | imported)]
-    return pinned + [need for need in metadata.requires("ml-lab") or [] if re.split(r"[^\w-]", need)[0] in _FOR_LINUX]
+    return pinned + own_requirements(_FOR_LINUX)
 
 
 def _imported(assignment: Assignment) -> set[str]:
@@ -79,14 +78,3 @@ def _imported(assignment: Assignment) -> set[str]:
     code += [content.decode(errors="replace") for name, content in assignment.files.items() if name.endswith(".py")]
     names = (name for found in _IMPORT.findall("\n".join(code)) for name in "".join(found).split(","))
     return {re.split(r"\W", name.strip())[0] for name in names}
-
-
-def _zipped(contents: dict[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in contents.items():
-            entry = zipfile.ZipInfo(name)
-            entry.create_system = 3  # Unix, or the modes of a zip made on Windows would be ignored
-            entry.external_attr = (0o100755 if name in _SCRIPTS else 0o100644) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
