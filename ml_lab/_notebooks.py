@@ -1,4 +1,4 @@
-"""Reading, writing and running notebooks, for both `course` and `grading`."""
+"""Reading and writing notebooks, for both `course` and `grading`."""
 
 import json
 import warnings
@@ -6,19 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from nbclient import NotebookClient
 from nbformat import NotebookNode
 
-from ml_lab._errors import UserError
+from ml_lab._errors import UserError, require_notebook_file
 
 
 def read_notebook(path: Path) -> NotebookNode:
     """Read a notebook of any version, in any Unicode encoding or Windows' Western one."""
-    if not path.is_file():
-        cause = "is a folder" if path.is_dir() else "does not exist"
-        raise UserError(f"{path} {cause}. Give the path of a notebook, ending in .ipynb.")
+    require_notebook_file(path)
     raw = path.read_bytes()
     try:
         try:
@@ -51,21 +46,3 @@ def role(cell: NotebookNode) -> dict[str, Any]:
     """Return a cell's nbgrader metadata, which is empty for an ordinary cell."""
     metadata = cell.get("metadata", {}).get("nbgrader")
     return metadata if isinstance(metadata, dict) else {}
-
-
-def client(notebook: NotebookNode, *, folder: Path, **options: Any) -> NotebookClient:
-    """Return a client that runs the notebook with this very Python, whichever kernels the user has registered."""
-    return NotebookClient(
-        notebook,
-        kernel_name="python3",
-        kernel_manager_class=_OwnKernelManager,
-        record_timing=False,
-        resources={"metadata": {"path": str(folder)}},
-        extra_arguments=["--log-level=ERROR", "--HistoryManager.hist_file=:memory:"],
-        **options,
-    )
-
-
-class _OwnKernelManager(AsyncKernelManager):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
 from ml_lab._errors import UserError
-from ml_lab._notebooks import client, notebook_bytes, read_notebook, replace_file
+from ml_lab._notebooks import notebook_bytes, read_notebook, replace_file
 from ml_lab.course.folder import Course
 from ml_lab.course.release import write_student_copy
 
@@ -25,16 +29,25 @@ def refresh_course(course: Course, notebooks: Sequence[Path], *, progress: Calla
     before = {path: path.read_bytes() if path.exists() else None for path in [*paths, *sources]}
     for k, path in enumerate(paths):
         progress(f"Running {path.parent.name}/{path.name}", k / len(paths))
-        refresh_notebook(path)
+        _refresh_notebook(path)
     for name in course.assignments:
         write_student_copy(course, name)
     return [path for path, content in before.items() if path.read_bytes() != content]
 
 
-def refresh_notebook(path: Path) -> None:
+def _refresh_notebook(path: Path) -> None:
     """Run every cell and store the outputs. If a cell fails, the file is left as it was."""
     notebook, before = read_notebook(path), path.read_bytes()
-    runner = client(notebook, folder=path.parent, timeout=_CELL_SECONDS, coalesce_streams=True)
+    runner = NotebookClient(
+        notebook,
+        kernel_name="python3",
+        kernel_manager_class=_OwnKernelManager,
+        timeout=_CELL_SECONDS,
+        coalesce_streams=True,
+        record_timing=False,
+        resources={"metadata": {"path": str(path.parent)}},
+        extra_arguments=["--log-level=ERROR", "--HistoryManager.hist_file=:memory:"],
+    )
     try:
         runner.execute()
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
@@ -45,6 +58,13 @@ def refresh_notebook(path: Path) -> None:
     if path.read_bytes() != before:
         raise UserError(f"{path} was saved while it ran, so it was left unchanged. Run this again.")
     replace_file(path, notebook_bytes(_normalised(notebook)))
+
+
+class _OwnKernelManager(AsyncKernelManager):
+    """Starts this very Python, whichever kernels the user has registered."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
 
 def _cause(error: Exception) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ml_lab._errors import UserError
+from ml_lab._errors import UserError, require_notebook_file
 from ml_lab.course.folder import ORIGINALS, Course, files_under, installed_folder, is_course
 from ml_lab.grading import code
 from ml_lab.grading.cells import Cell, Unreadable, parse_cells
 from ml_lab.grading.files import Entry
-from ml_lab.grading.intake import read_files, recognise
+from ml_lab.grading.intake import recognise
 from ml_lab.grading.original import Original, Signature
 from ml_lab.grading.repair import repair
 from ml_lab.grading.run import run
@@ -43,14 +43,9 @@ class Report:
 
 def check_notebook(path: Path, *, limits: Limits = Limits()) -> Report:  # noqa: B008
     """Run the visible tests on a notebook's answers. The file is only read, and nothing beside it is used."""
-    if not path.is_file():
-        cause = "is a folder" if path.is_dir() else "does not exist"
-        raise UserError(f"{path} {cause}. Give the path of a notebook, ending in .ipynb.")
-    (file,) = read_files([Entry(path.name, 0.0, path.stat().st_size, path.read_bytes)])
+    require_notebook_file(path)
     try:
-        if file.refusal:
-            raise Unreadable(file.refusal)
-        cells = parse_cells(file.content)
+        cells = parse_cells(Entry.of(path).read())
     except Unreadable as cause:
         raise UserError(
             f"{path} is not a notebook that can be read: {cause}. Save it again from Jupyter, as .ipynb."

@@ -90,7 +90,7 @@ def _entries(
     if not source.exists():
         raise UserError(f"{source} does not exist. Give the zip or the folder that holds the submissions.")
     if source.suffix == ".ipynb":
-        return [files.Entry(source.name, 0.0, source.stat().st_size, source.read_bytes)], []
+        return [files.Entry.of(source)], []
     try:
         return files.in_zip(open_files.enter_context(zipfile.ZipFile(source)))
     except (zipfile.BadZipFile, ValueError, NotImplementedError):

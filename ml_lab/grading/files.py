@@ -34,7 +34,12 @@ class Entry:
     open: Callable[[], bytes]
     refusal: str = ""
 
-    def read(self, room: int) -> bytes:
+    @classmethod
+    def of(cls, path: Path) -> "Entry":
+        """Return the entry for a file that the user has named, which may be a link."""
+        return cls(path.name, 0.0, path.stat().st_size, path.read_bytes)
+
+    def read(self, room: int = MAX_STUDENT_BYTES) -> bytes:
         """Return the content, or raise `Unreadable`. `room` is what is left of the student's allowance."""
         if self.refusal:
             raise Unreadable(self.refusal)
