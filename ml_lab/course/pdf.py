@@ -4,6 +4,7 @@ import io
 import logging
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from playwright.sync_api import Error, Page, Route, sync_playwright
@@ -30,7 +31,8 @@ def write_pdf(course: Course, site: Path, out: Path, *, chromium: str) -> list[s
             page = browser.new_page()
             _load(page, book, site)
             warnings: list[str] = page.evaluate("prepare()")
-            writer = PdfWriter(clone_from=(body := _print(page)))
+            body = _print(page)
+            writer = PdfWriter(clone_from=body)
             places = {
                 name.removeprefix("/"): (body.get_destination_page_number(place) or 0, place.top)
                 for name, place in body.named_destinations.items()
@@ -44,16 +46,8 @@ def write_pdf(course: Course, site: Path, out: Path, *, chromium: str) -> list[s
         cause = error.message.splitlines()[0].rstrip(".")
         raise UserError(f"{chromium} could not print the book ({cause}). Set CHROMIUM to another browser.") from None
 
-    def bookmark(entries: Iterable[Entry], parent: IndirectObject | None) -> None:
-        for entry in entries:
-            index, top = places[entry.anchor]
-            item = writer.add_outline_item(
-                title=entry.title, page_number=index, parent=parent, fit=Fit.xyz(top=top), is_open=parent is None
-            )
-            bookmark(entry.children, item)
-
     writer.add_outline_item(title="Contents", page_number=1)
-    bookmark(book.contents, None)
+    _bookmark(writer, book.contents, places)
     writer.page_mode = "/UseOutlines"
     writer.write(out)
     return [f"In the PDF, {warning}" for warning in warnings]
@@ -79,3 +73,18 @@ def _load(page: Page, book: Book, site: Path) -> None:
 
 def _print(page: Page) -> PdfReader:
     return PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True, print_background=True)))
+
+
+def _bookmark(
+    writer: PdfWriter,
+    entries: Iterable[Entry],
+    places: dict[str, tuple[int, Any]],
+    parent: IndirectObject | None = None,
+) -> None:
+    """Add the entries to the outline. `places` gives each anchor's page, from 0, and its height on that page."""
+    for entry in entries:
+        index, top = places[entry.anchor]
+        item = writer.add_outline_item(
+            title=entry.title, page_number=index, parent=parent, fit=Fit.xyz(top=top), is_open=parent is None
+        )
+        _bookmark(writer, entry.children, places, item)

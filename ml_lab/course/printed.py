@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -58,15 +59,17 @@ def join_pages(course: Course, site: Path) -> Book:
         if caption:
             articles[pages[0]].insert(0, _parse(f'<p class="part">{escape(caption)}</p>'))
 
+    # The front page's heading is the book's title, and in the contents that page is the preface.
+    book_title, contents[0] = contents[0].title, Entry("Preface", contents[0].anchor)
     settings = yaml.safe_load((course.root / "_config.yml").read_bytes())
     html = Template((TEMPLATES / "book.html").read_text(encoding="utf-8")).substitute(
-        title=escape(contents[0].title),
+        title=escape(book_title),
         author=escape(str(settings.get("author", ""))),
         licence=(settings.get("html") or {}).get("extra_footer", ""),
         version=__version__,
         style=(TEMPLATES / "book.css").read_text(encoding="utf-8") + "\n".join(running_heads),
         script=(TEMPLATES / "book.js").read_text(encoding="utf-8"),
-        contents=_list(contents := [Entry("Preface", contents[0].anchor), *contents[1:]]),
+        contents=_list(contents),
         articles="\n".join(map(str, articles.values())),
     )
     return Book(html, contents)
@@ -140,7 +143,7 @@ def _entry(article: Tag) -> Entry:
     return Entry(title, str(article["id"]), sections)
 
 
-def _list(entries: list[Entry] | tuple[Entry, ...]) -> str:
+def _list(entries: Sequence[Entry]) -> str:
     lines = (
         f'<li><a href="#{entry.anchor}"><span>{escape(entry.title)}</span><span class="folio"></span></a>'
         f"{_list(entry.children)}</li>"

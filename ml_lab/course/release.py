@@ -33,25 +33,35 @@ _WITHOUT_HIDDEN = (
 )
 
 
+def load_settings(root: Path, *, defaults_from: Sequence[Path] = ()) -> Config:
+    """Load a course's settings for nbgrader, such as its markers around answers, over those in any other folders."""
+    config = Config()
+    for path in [folder / SETTINGS for folder in [*defaults_from, root]]:
+        if path.is_file():
+            try:
+                with chdir(root):
+                    config.merge(PyFileConfigLoader(str(path)).load_config())
+            except Exception as error:
+                raise UserError(f"{path} cannot be loaded: {type(error).__name__}: {error}. Correct it.") from None
+    return config
+
+
 def student_notebook(course: Course, assignment: str) -> NotebookNode:
     """Return the assignment without its answers, hidden tests, marking schemes and outputs."""
-    return release(course.solution(assignment), load_settings(course.root), course.root)[1]
+    _, blank = release(course.solution(assignment), load_settings(course.root), course.root)
+    return blank
 
 
 def release(path: Path, config: Config, root: Path) -> tuple[NotebookNode, NotebookNode]:
     """Return a solution notebook without its answers, and then without its hidden parts too."""
-    stages = [read_notebook(path)]
+    solution = read_notebook(path)
     try:
         with chdir(root):  # a header's path is relative to the course
-            for steps in (_WITHOUT_ANSWERS, _WITHOUT_HIDDEN):
-                notebook = copy.deepcopy(stages[-1])
-                for step in steps:
-                    notebook, _ = step(config=config).preprocess(notebook, {})
-                stages.append(notebook)
+            with_hidden = _processed(solution, _WITHOUT_ANSWERS, config)
+            return with_hidden, _processed(with_hidden, _WITHOUT_HIDDEN, config)
     except (RuntimeError, ValueError, ValidationError) as error:
         cause = str(error).strip().splitlines()[0].rstrip(".")
         raise UserError(f"nbgrader cannot release {path}: {cause}.") from None
-    return stages[1], stages[2]
 
 
 def is_current(course: Course, assignment: str, fresh: NotebookNode | None = None) -> bool:
@@ -68,18 +78,12 @@ def write_student_copy(course: Course, assignment: str) -> None:
     replace_file(path, notebook_bytes(student_notebook(course, assignment)))
 
 
+def _processed(notebook: NotebookNode, steps: Sequence[type], config: Config) -> NotebookNode:
+    notebook = copy.deepcopy(notebook)
+    for step in steps:
+        notebook, _ = step(config=config).preprocess(notebook, {})
+    return notebook
+
+
 def _is_answered(cell: NotebookNode) -> bool:
     return bool(role(cell).get("solution")) and role(cell).get("checksum") != compute_checksum(cell)
-
-
-def load_settings(root: Path, *, defaults_from: Sequence[Path] = ()) -> Config:
-    """Load a course's settings for nbgrader, such as its markers around answers, over those in any other folders."""
-    config = Config()
-    for path in [folder / SETTINGS for folder in [*defaults_from, root]]:
-        if path.is_file():
-            try:
-                with chdir(root):
-                    config.merge(PyFileConfigLoader(str(path)).load_config())
-            except Exception as error:
-                raise UserError(f"{path} cannot be loaded: {type(error).__name__}: {error}. Correct it.") from None
-    return config
