@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +19,8 @@ from ml_lab.course.folder import enclosing_course, installed_course, require_emp
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 # Without markup, brackets in a file name or in a student's output stay text.
 console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+_LMS, _LATE, _RUN = "For an LMS", "Lateness", "Running"  # the panels of grade's help
 
 
 def main() -> None:
@@ -41,6 +43,16 @@ def main() -> None:
     sys.exit(2)
 
 
+def _option(metavar: str, text: str, panel: str | None = None, *, default: str | bool = False) -> Any:
+    """Declare an option that takes a value. `default` is only what the help says about leaving it out."""
+    return typer.Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=default)
+
+
+def _switch(name: str, text: str) -> Any:
+    """Declare a flag by its name, so that Typer adds no --no-NAME."""
+    return typer.Option(name, help=text)
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         console.print(f"ml-lab {__version__}")
@@ -48,7 +60,7 @@ def _print_version(wanted: bool) -> None:
 
 
 @app.callback(epilog="New here? Try: ml-lab demo")
-def _options(
+def _ml_lab(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
     ] = False,
@@ -58,34 +70,31 @@ def _options(
 
 @app.command(epilog="Example: ml-lab demo --out try-it")
 def demo(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to put the site and the marks.")] = Path(
-        "ml-lab-demo"
-    ),
+    out: Annotated[Path, _option("DIR", "Where to put the site and the marks.", default=True)] = Path("ml-lab-demo"),
 ) -> None:
     """Build the site, and grade a small made-up class."""
     course = installed_course()
     from ml_lab.grading.demo import run_demo
 
     with _progress() as progress:
-        assignment, summary, stories = run_demo(course, out, progress=progress)
+        made = run_demo(course, out, progress=progress)
 
-    table = Table("Student", "Code", "Status", "What they did", title=f"{assignment}: a made-up class", box=None)
-    for row in summary.rows:
+    table = Table("Student", "Code", "Status", "What they did", title=f"{made.assignment}: a made-up class", box=None)
+    for row in made.summary.rows:
         score = "" if row.auto_score is None else f"{row.auto_score:g}"
-        table.add_row(row.student.id, score, row.status, stories[row.student.id])
+        table.add_row(row.student.id, score, row.status, made.stories[row.student.id])
     console.print(table, soft_wrap=False)
-    for warning in summary.warnings:
+    for warning in made.summary.warnings:
         console.print(f"Warning: {warning}", style="yellow")
-    marks = out.resolve() / "marks" / assignment
-    console.print(f"\nThe site:         {out.resolve() / 'site' / 'index.html'}")
-    console.print(f"The class report: {marks / 'report.html'}")
-    console.print(f"Some feedback:    {marks / 'feedback' / f'{summary.rows[3].key}.html'}")
+    console.print(f"\nThe site:         {made.site}")
+    console.print(f"The class report: {made.report}")
+    console.print(f"Some feedback:    {made.feedback}")
 
 
 @app.command(epilog="Examples: ml-lab init my-course; ml-lab init my-work --student")
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
-    student: Annotated[bool, typer.Option("--student", help="Leave out the answers and the hidden tests.")] = False,
+    student: Annotated[bool, _switch("--student", "Leave out the answers and the hidden tests.")] = False,
 ) -> None:
     """Copy the course into a folder of your own. In a course folder, --student copies from that one."""
     course = enclosing_course(Path.cwd(), otherwise=installed_course()) if student else installed_course()
@@ -98,12 +107,10 @@ def init(
 
 @app.command(epilog="Examples: ml-lab build --serve; ml-lab build --out public --pdf")
 def build(
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to write the site.", show_default="_build/site")
-    ] = None,
-    serve: Annotated[bool, typer.Option("--serve", help="Then serve it on this machine until Ctrl-C.")] = False,
+    out: Annotated[Path | None, _option("DIR", "Where to write the site.", default="_build/site")] = None,
+    serve: Annotated[bool, _switch("--serve", "Then serve it on this machine until Ctrl-C.")] = False,
     pdf: Annotated[
-        bool, typer.Option("--pdf", help="Also print the book. Needs the extra 'pdf', and Chromium or Chrome.")
+        bool, _switch("--pdf", "Also print the book. Needs the extra 'pdf', and Chromium or Chrome.")
     ] = False,
 ) -> None:
     """Write the static site, with the students' download."""
@@ -149,16 +156,8 @@ def check(notebook: Annotated[Path, typer.Argument(metavar="NOTEBOOK", help="You
 
     with console.status("Running your notebook"):
         report = check_notebook(notebook)
-    for line, style in report.lines():
-        console.print(line, style=style)
+    _print(report.lines())
     raise typer.Exit(int(not report.passed))
-
-
-_LMS, _LATE, _RUN = "For an LMS", "Lateness", "Running"
-
-
-def _option(metavar: str, text: str, panel: str | None = None, *names: str, default: str | bool = False) -> Any:
-    return typer.Option(*names, metavar=metavar or None, help=text, rich_help_panel=panel, show_default=default)
 
 
 @app.command(epilog="Example: ml-lab grade ridge_lasso submissions.zip --roster gradebook.csv --out marks")
@@ -169,11 +168,9 @@ def grade(
         typer.Argument(metavar="[SUBMISSIONS]", help="A zip or a folder.", show_default="nbgrader's submitted/"),
     ] = None,
     out: Annotated[Path | None, _option("DIR", "Where to write the results.", default="marks/ID")] = None,
-    scores_only: Annotated[bool, _option("", "Draw no figures and write no feedback.", None, "--scores-only")] = False,
-    auto_only: Annotated[
-        bool, _option("", "Leave the written questions out of the marks.", None, "--auto-only")
-    ] = False,
-    force: Annotated[bool, _option("", "Run every submission again. Manual marks stay.", None, "--force")] = False,
+    scores_only: Annotated[bool, _switch("--scores-only", "Draw no figures and write no feedback.")] = False,
+    auto_only: Annotated[bool, _switch("--auto-only", "Leave the written questions out of the marks.")] = False,
+    force: Annotated[bool, _switch("--force", "Run every submission again. Manual marks stay.")] = False,
     roster: Annotated[Path | None, _option("FILE", "The LMS's grade sheet, to be filled in.", _LMS)] = None,
     column: Annotated[str | None, _option("HEADING", "The roster's column for this assignment.", _LMS)] = None,
     match: Annotated[
@@ -227,8 +224,7 @@ def grade(
     except KeyboardInterrupt:
         console.print("Stopped. What was graded is kept: run the same command to finish.")
         raise typer.Exit(130) from None
-    for line, style in summary_lines(assignment, summary):
-        console.print(line, style=style)
+    _print(summary_lines(assignment, summary))
     raise typer.Exit(int(any(row.status == "error" for row in summary.rows)))
 
 
@@ -250,16 +246,22 @@ def gradescope(
     console.print(f"Wrote {out}. In Gradescope, set {tests:g} points for the autograder{written}.")
 
 
+def _print(lines: Iterable[tuple[str, str]]) -> None:
+    for line, style in lines:
+        console.print(line, style=style)
+
+
 @contextmanager
 def _progress() -> Iterator[Callable[[str, float], None]]:
     """Yield a function that shows what is starting and the fraction done: as a bar, or in a log as lines."""
     if not console.is_terminal:
-        shown = [""]
+        shown = ""
 
         def show(text: str, done: float) -> None:
-            if text != shown[0]:
+            nonlocal shown
+            if text != shown:
                 console.print(f"{text}...")
-            shown[0] = text
+            shown = text
 
         yield show
         return

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,15 +20,21 @@ from ml_lab.grading.sandbox.limits import Limits
 
 _CLASS = Path("solutions") / "demo_class.toml"
 _SECONDS = 5  # for a cell, so that the endless loop does not keep the demo waiting
+_SHOWN_STUDENT = 3  # the row of one who made a known mistake, so that their feedback has a hint
 
 
-def run_demo(
-    source: Course, out: Path, *, progress: Callable[[str, float], None]
-) -> tuple[str, Summary, dict[str, str]]:
-    """Leave a graded course folder in `out`. Return the assignment's name, the marks and each student's story.
+@dataclass(frozen=True)
+class Demo:
+    assignment: str
+    summary: Summary
+    stories: dict[str, str]  # what each student did
+    site: Path  # these three are the pages to look at first
+    report: Path
+    feedback: Path
 
-    `progress` is told what is starting, and the fraction that is done.
-    """
+
+def run_demo(source: Course, out: Path, *, progress: Callable[[str, float], None]) -> Demo:
+    """Leave a graded course folder in `out`. `progress` is told what is starting, and the fraction that is done."""
     require_replaceable(out)
     plan = tomllib.loads((source.root / _CLASS).read_text(encoding="utf-8"))
     name, students = plan["assignment"], plan["students"]
@@ -38,32 +45,41 @@ def run_demo(
         progress("Building the site", 0.05)
         build_site(course, course.root / "site")
 
-        for student, story in students.items():
-            replace_file(course.root / "submitted" / student / name / f"{name}.ipynb", _submission(course, name, story))
+        for student, habits in students.items():
+            path = course.root / "submitted" / student / name / f"{name}.ipynb"
+            replace_file(path, _submission(course, name, habits))
         progress(f"Grading {len(students)} made-up students", 0.6)
         # Personal settings could point at a real course's gradebook.
         assignment = load_assignment(course.root, name, personal_settings=False)
         options = Options(course.root / "marks" / name, Limits(_SECONDS), jobs=read_jobs(None))
         summary = grade(assignment, options, progress=lambda text, done: progress(text, 0.6 + 0.4 * done))
         publish(course.root, out)
-    return name, summary, {student: story["story"] for student, story in students.items()}
+    marks = out.resolve() / "marks" / name
+    return Demo(
+        name,
+        summary,
+        {student: habits["story"] for student, habits in students.items()},
+        site=out.resolve() / "site" / "index.html",
+        report=marks / "report.html",
+        feedback=marks / "feedback" / f"{summary.rows[_SHOWN_STUDENT].key}.html",
+    )
 
 
-def _submission(course: Course, assignment: str, student: dict[str, Any]) -> bytes:
-    """Fill in the released notebook as this made-up student would."""
+def _submission(course: Course, assignment: str, habits: dict[str, Any]) -> bytes:
+    """Fill in the released notebook as a made-up student with these habits would."""
     notebook = read_notebook(course.student_copy(assignment))
     model = read_notebook(course.solution(assignment))
     answers = {role(cell)["grade_id"]: cell.source for cell in model.cells if role(cell).get("solution")}
     for cell in notebook.cells:
         name = role(cell).get("grade_id")
-        if name not in answers or name not in student.get("answered", answers):
+        if name not in answers or name not in habits.get("answered", answers):
             continue
         answer = answers[name].partition("**Marking scheme.**")[0]
-        for old, new in student.get("edits", {}).get(name, []):
+        for old, new in habits.get("edits", {}).get(name, []):
             if old not in answer:
                 raise UserError(f"The answer {name} no longer holds the text {old!r}. Update {_CLASS} to match.")
             answer = answer.replace(old, new)
         cell.source = "\n".join(line for line in answer.splitlines() if not line.rstrip().endswith(" SOLUTION"))
-        if student.get("loses_metadata"):
+        if habits.get("loses_metadata"):
             cell.metadata, cell.id = {}, f"lost-{name}"
-    return notebook_bytes(notebook)[: student.get("cut_after")]
+    return notebook_bytes(notebook)[: habits.get("cut_after")]
