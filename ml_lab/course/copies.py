@@ -22,7 +22,7 @@ _STUDENT_PAGES = (
 # The modules of the grader that `ml-lab check` imports. The rest stay out of the students' download.
 _FOR_CHECK = {
     *("__init__", "check", "files", "cells", "intake", "original", "code", "align", "rejoin", "repair"),
-    *("steps", "run", "outputs", "verdicts", "sandbox"),
+    *("steps", "run", "outputs", "verdicts", "wording", "sandbox"),
 }
 # Not JupyterLab, which would upgrade the server that Colab runs on. The README installs it by name.
 _STUDENTS_NEED = {

@@ -14,10 +14,10 @@ from ml_lab.grading.files import in_folder
 from ml_lab.grading.intake import File, read_files
 from ml_lab.grading.job import Result, Terms, grade_files, library_digest
 from ml_lab.grading.original import Original, Signature
-from ml_lab.grading.outputs import plain
 from ml_lab.grading.sandbox.confine import obstacle
 from ml_lab.grading.sandbox.limits import Limits
 from ml_lab.grading.verdicts import Verdict
+from ml_lab.grading.wording import printable
 
 _TERMS, _FILES = "assignment.json", "files"
 _NOBODY = 65534
@@ -86,7 +86,7 @@ def _results(terms: Terms, handed_in: list[File]) -> dict[str, Any]:
     try:
         shown = whole = grade_files(replace(terms, originals=handed_out), handed_in)[0]
     except Unreadable as cause:
-        return {"score": 0, "output": f"Nothing was graded. {plain(cause)} Save your notebook and upload it again."}
+        return {"score": 0, "output": f"Nothing was graded. {printable(cause)} Save your notebook and upload it again."}
     if any(original.with_hidden for original in terms.originals):
         whole = grade_files(terms, handed_in)[0]
     for line in sorted({*whole.notes, *(verdict.for_instructor for verdict in whole.tests.values())} - {""}):

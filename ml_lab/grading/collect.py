@@ -18,7 +18,6 @@ from ml_lab.grading.lms import Download, Roster, Student, sort_download
 
 _TIMESTAMP = "timestamp.txt"
 _UNSAFE = re.compile(r"""[\x00-\x1f<>:"'/\\|?*&\[\]{}]|^[. ]|[. ]$""")
-_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
 @dataclass(frozen=True)
@@ -105,6 +104,11 @@ def _only_this(student: Student, assignment: str) -> Student:
 
 def _key(name: str) -> str:
     """Return the name itself if it is safe as a file's name and in the formgrader's pages, or else a stand-in."""
-    if name and len(name.encode()) <= 120 and not _UNSAFE.search(name) and not _RESERVED.fullmatch(name):
+    if (
+        name
+        and len(name.encode()) <= 120
+        and not _UNSAFE.search(name)
+        and not files.RESERVED_ON_WINDOWS.fullmatch(name)
+    ):
         return name
     return f"{_UNSAFE.sub('_', name)[:25].replace('.', '_')}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -19,6 +19,7 @@ from ml_lab.grading.sandbox.limits import MB
 MAX_FILE_BYTES = 50 * MB
 MAX_STUDENT_BYTES = 100 * MB
 MAX_STUDENT_FILES = 2000
+RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 _CLUTTER = {"__macosx", "__pycache__", "site-packages", "thumbs.db", "desktop.ini"}
 _LINK = "it is a link or a device, and only plain files are read"

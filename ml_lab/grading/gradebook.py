@@ -13,6 +13,7 @@ from nbgrader import api
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.database import FORMAT, RESULTS, SHELF, Database, table
 from ml_lab.grading.job import Result
+from ml_lab.grading.lms.spelling import split_name
 from ml_lab.grading.register import find_or_add, register
 
 _STUDENTS, _SUBMISSIONS, _NOTEBOOKS = map(table, [api.Student, api.SubmittedAssignment, api.SubmittedNotebook])
@@ -169,7 +170,5 @@ def _store(
 
 def _name_parts(name: str) -> dict[str, str | None]:
     name = re.sub(r'[<>"]', "", name)[:128]  # the formgrader does not escape names everywhere
-    last, comma, first = name.partition(", ")
-    if not comma:
-        first, _, last = name.rpartition(" ")
+    first, last = split_name(name)
     return {"first_name": first or None, "last_name": last or None}

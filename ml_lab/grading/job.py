@@ -11,11 +11,11 @@ from ml_lab.course.folder import PACKAGE, library_files
 from ml_lab.grading.cells import Unreadable
 from ml_lab.grading.intake import File, take_in
 from ml_lab.grading.original import Original, Signature
-from ml_lab.grading.outputs import plain
 from ml_lab.grading.repair import Part, repair
 from ml_lab.grading.run import Run, run
 from ml_lab.grading.sandbox.limits import Limits
 from ml_lab.grading.verdicts import Verdict
+from ml_lab.grading.wording import printable
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif")
 
@@ -88,7 +88,7 @@ def grade_files(terms: Terms, handed_in: list[File]) -> tuple[Result, dict[str, 
             parts, repairs = repair(original.cells, original)
             ran = Run({cell.name: Verdict(0.0, "It was not handed in.") for cell in original.cells if cell.is_test})
         prefix = f"{original.name}: " if len(terms.originals) > 1 else ""
-        result.notes += [plain(prefix + note) for note in repairs + ran.notes]
+        result.notes += [printable(prefix + note) for note in repairs + ran.notes]
         result.confined &= ran.confined
         result.tests |= {f"{original.name}/{name}": verdict for name, verdict in ran.verdicts.items()}
         result.answers |= {f"{original.name}/{name}": digest for name, digest in _digests(parts).items()}
@@ -101,7 +101,7 @@ def try_grading(terms: Terms, handed_in: list[File]) -> tuple[Result, dict[str, 
     try:
         return grade_files(terms, handed_in)
     except Unreadable as cause:
-        return plain(cause)
+        return printable(cause)
 
 
 @cache

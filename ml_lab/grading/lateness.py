@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from ml_lab._errors import UserError
 from ml_lab.grading.lms.sheets import Row, read_sheet
-from ml_lab.grading.lms.spelling import exact, loose, number, plain
+from ml_lab.grading.lms.spelling import exact, loose, plain, read_number
 from ml_lab.grading.lms.times import read_date, read_time
 
 YEARS = range(1970, 2200)
@@ -244,14 +244,14 @@ def _duration(text: str) -> timedelta | None:
         return None
     total = timedelta()
     for part in _PART.finditer(text):
-        if (amount := number(part[1])) is None or amount > MAX_DAYS * 24 * 60:
+        if (amount := read_number(part[1])) is None or amount > MAX_DAYS * 24 * 60:
             return None
         total += timedelta(**{str(part.lastgroup): amount})
     return total if total <= timedelta(days=MAX_DAYS) else None
 
 
 def _percentage(text: str, flag: str) -> float:
-    value = number(text.strip().removesuffix("%"))
+    value = read_number(text.strip().removesuffix("%"))
     if value is None or not 0 <= value <= 100:
         raise UserError(f"{flag} {text!r} is not a percentage. Give a number from 0 to 100, such as 10.")
     return value

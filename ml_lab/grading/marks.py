@@ -1,15 +1,15 @@
 """Each student's row: their status and their points, from the gradebook and the rules for lateness."""
 
-import csv
-import io
 from dataclasses import dataclass, field
 
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.gradebook import Record
 from ml_lab.grading.lateness import Lateness
 from ml_lab.grading.lms import Student
+from ml_lab.grading.lms.sheets import csv_bytes
+from ml_lab.grading.wording import format_points
 
-COLUMNS = ("student", "status", "auto_score", "auto_max", "manual_score", "late_penalty", "total", "notes")
+COLUMNS = ["student", "status", "auto_score", "auto_max", "manual_score", "late_penalty", "total", "notes"]
 
 
 @dataclass
@@ -58,26 +58,21 @@ def marked_row(student: Student, key: str, record: Record, cells: list[str]) -> 
     if again := [name.partition("/")[2] for name in waiting if name in result.to_mark_again]:
         notes.append(f"Changed since it was marked, so mark it again: {', '.join(again)}.")
     if result.earlier_score is not None:
-        notes.append(f"The autograded score moved from {number(result.earlier_score)} to {number(result.score)}.")
+        notes.append(
+            f"The autograded score moved from {format_points(result.earlier_score)} to {format_points(result.score)}."
+        )
     is_marked = any(grade.manual is not None or grade.extra for grade in grades.values())
     manual = sum(grade.score for grade in grades.values()) - result.score if is_marked or not waiting else None
     return Row(student, key, "needs_marking" if waiting else "graded", notes, record, waiting, result.score, manual)
 
 
 def grades_sheet(rows: list[Row], auto_max: float) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(COLUMNS)
+    table = [COLUMNS]
     for row in rows:
         penalty = row.penalty if row.record else None
-        figures = map(number, [row.auto_score, auto_max, row.manual_score, penalty, row.total])
-        writer.writerow([_as_text(row.student.id), row.status, *figures, _as_text(" ".join(row.notes))])
-    # Excel needs the byte-order mark to show names rightly, and nothing needs it otherwise.
-    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig", errors="replace")
-
-
-def number(value: float | None) -> str:
-    return "" if value is None else f"{round(value, 6) + 0.0:.10g}"
+        figures = map(format_points, [row.auto_score, auto_max, row.manual_score, penalty, row.total])
+        table.append([_as_text(row.student.id), row.status, *figures, _as_text(" ".join(row.notes))])
+    return csv_bytes(table)
 
 
 def _as_text(text: str) -> str:

@@ -17,7 +17,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from ml_lab.grading.marks import number
+from ml_lab.grading.wording import format_points
 
 _MATHML = """
     math mi mn mo ms mtext mspace mrow mfrac msqrt mroot mstyle mpadded mphantom menclose msub msup msubsup munder
@@ -60,7 +60,7 @@ def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.filters["number"] = lambda value: number(None if value is None else round(value, 2))
+    templates.filters["number"] = lambda value: format_points(None if value is None else round(value, 2))
     templates.filters["breakable"] = lambda name: Markup("_<wbr>").join(name.split("_"))
     return templates
 

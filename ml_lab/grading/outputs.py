@@ -5,18 +5,13 @@ from html import escape, unescape
 from typing import Any
 
 from ml_lab.grading.sandbox.limits import IMAGE_BYTES, TEXT_CHARACTERS
+from ml_lab.grading.wording import printable
 
 Output = dict[str, Any]  # as in a notebook
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\n]+")
 _FIGURE = re.compile(r'<img src="data:image/svg\+xml;base64,([A-Za-z0-9+/=]+)" alt="([^"]{0,1000})"')
-_CONTROL = re.compile(r"\x1b\[[\d;]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _MOST_OUTPUTS = 200  # in a cell
-
-
-def plain(text: Any, limit: int = 2000) -> str:
-    """Return text without colours, control characters or anything that cannot be stored."""
-    return _CONTROL.sub("", str(text)[:limit].replace("\r\n", "\n").replace("\r", "\n"))
 
 
 class Collector:
@@ -53,12 +48,12 @@ class Collector:
         self._characters[cell] = self._characters.get(cell, 0) + len(text := str(text))
         if room < 0:
             return ""
-        return plain(text, room) + (f"\n[Cut at {TEXT_CHARACTERS:,} characters.]\n" if len(text) > room else "")
+        return printable(text, room) + (f"\n[Cut at {TEXT_CHARACTERS:,} characters.]\n" if len(text) > room else "")
 
     def _picture(self, item: dict[Any, Any]) -> dict[str, str]:
-        caption, data = plain(item.get("text/plain", "")), {}
+        caption, data = printable(item.get("text/plain", "")), {}
         if figure := _FIGURE.search(str(item.get("text/html", ""))):  # as ml_lab.plots writes it
-            image = f'<img src="data:image/svg+xml;base64,{figure[1]}" alt="{escape(plain(unescape(figure[2])))}"'
+            image = f'<img src="data:image/svg+xml;base64,{figure[1]}" alt="{escape(printable(unescape(figure[2])))}"'
             image += f' style="max-width:100%"><figcaption>{escape(caption)}</figcaption>'
             data = {"text/html": f"<figure>{image}</figure>"}
         for kind in ("image/png", "image/jpeg"):

@@ -9,6 +9,7 @@ from ml_lab.grading.align import align
 from ml_lab.grading.cells import Cell
 from ml_lab.grading.original import Original
 from ml_lab.grading.rejoin import rejoined
+from ml_lab.grading.wording import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +68,12 @@ def repair(submitted: list[Cell], original: Original) -> tuple[list[Part], list[
     faults["missing"] = [cell.name for k, cell in enumerate(given) if k not in stand_ins]
     counts = Counter([origins[k] for k in origins] + [origins[k] for k in origins if _was_split(k, numbers)])
     faults["copied or split"] = [given[origin].name for origin, count in counts.items() if count > 1]
-    notes = [f"Some cells were {fault}: {_listed(names)}." for fault, names in faults.items() if any(names)]
+    named = {fault: dict.fromkeys(filter(None, names)) for fault, names in faults.items()}
+    notes = [f"Some cells were {fault}: {listed(names)}." for fault, names in named.items() if names]
     notes += ["That costs no marks: your work is run in a fresh copy of the assignment."] * bool(notes)
     parts, retyped = _assemble(given, own, before)
     if retyped:
-        notes.append(f"These answers' cells are blank, so added cells are taken for them: {_listed(retyped)}.")
+        notes.append(f"These answers' cells are blank, so added cells are taken for them: {listed(retyped)}.")
     return parts, notes
 
 
@@ -137,8 +139,3 @@ def _label(cell: Cell) -> str:
 
 def _added(cell: Cell, label: str) -> Part:
     return Part(Cell(cell.kind, cell.source, attachments=cell.attachments), label, is_own=True)
-
-
-def _listed(names: list[str]) -> str:
-    names = list(dict.fromkeys(filter(None, names)))
-    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ml_lab.grading.original import Original
-from ml_lab.grading.outputs import Collector, Output, plain
+from ml_lab.grading.outputs import Collector, Output
 from ml_lab.grading.repair import Part
 from ml_lab.grading.sandbox.launch import LaunchError
 from ml_lab.grading.sandbox.limits import CELL_TIMES, MB, Limits
 from ml_lab.grading.sandbox.session import Lost, Session, Setting
 from ml_lab.grading.steps import Step, plan
 from ml_lab.grading.verdicts import Verdict, describe, judge, refusal
+from ml_lab.grading.wording import printable
 
 # Imported once by the fork server if the instructor's cells mention them. Others may not survive a fork.
 _SLOW_IMPORTS = {
@@ -127,7 +128,7 @@ class _Runner:
                 reply["error"]["wanted"] = step.request.get("wanted", sorted(self.original.answer_names))
             self._score(k, judge(reply, cell, self.original.source(cell)))
         elif reply["error"]:
-            self._fail(k, plain(reply["error"]["name"], 100), describe(reply["error"]))
+            self._fail(k, printable(reply["error"]["name"], 100), describe(reply["error"]))
 
     def _lose(self, step: Step, cause: str) -> None:
         if step.part is not None and self.parts[step.part].cell.is_test:

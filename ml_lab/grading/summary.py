@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ml_lab.grading.grade import Summary
-from ml_lab.grading.marks import number
-from ml_lab.grading.outputs import plain
+from ml_lab.grading.wording import format_points, printable
 
 _MOST_LISTED = 20
 
@@ -13,7 +12,7 @@ _MOST_LISTED = 20
 def summary_lines(assignment: str, summary: Summary) -> Iterator[tuple[str, str]]:
     """Yield each line with its style. Names come from students' files, so no control character is passed on."""
     for line, style in _lines(assignment, summary):
-        yield plain(line), style
+        yield printable(line), style
 
 
 def _lines(assignment: str, summary: Summary) -> Iterator[tuple[str, str]]:
@@ -25,7 +24,10 @@ def _lines(assignment: str, summary: Summary) -> Iterator[tuple[str, str]]:
     for row in rows:
         result = row.record.result if row.record and row.student.id in ran else None
         if result and result.earlier_score is not None:
-            yield f"Moved: {row.student.id}, from {number(result.earlier_score)} to {number(result.score)}", ""
+            yield (
+                f"Moved: {row.student.id}, from {format_points(result.earlier_score)} to {format_points(result.score)}",
+                "",
+            )
     unresolved = [
         f"{row.student.id}: {row.status}. {row.notes[0]}" for row in rows if row.status in ("error", "unreadable")
     ]

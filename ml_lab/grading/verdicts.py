@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ml_lab.grading.cells import Cell
-from ml_lab.grading.outputs import plain
+from ml_lab.grading.wording import printable
 
 _REFUSAL = re.compile(
     r"answers may not import ml_lab\.\w+|It calls [^,]*(?=, which)|PermissionError.*|'[^'\n]*\.(ipynb|db)'"
@@ -27,7 +27,7 @@ class Verdict:
 def judge(reply: dict[str, Any], test: Cell, whole: str) -> Verdict:
     """Score a test as nbgrader does, except that stderr is no failure and a false last value is no pass."""
     if error := reply["error"]:
-        return Verdict(0.0, _feedback(error, test, whole), plain(error["mistake"], 100))
+        return Verdict(0.0, _feedback(error, test, whole), printable(error["mistake"], 100))
     value = reply["value"] or {}
     if value.get("truth") is False:
         advice = f"The test {test.name} can end in False. nbgrader would pass that; here it fails. Use assert."
@@ -48,7 +48,7 @@ def judge(reply: dict[str, Any], test: Cell, whole: str) -> Verdict:
 def describe(error: dict[str, Any]) -> str:
     """Put an error in a few lines, in place of a traceback."""
     lines = [f"\n  The line was: {line}" for line in error["lines"][-1:] if line]
-    return plain(f"{error['name']}: {error['message']}".strip(": .") + "." + "".join(lines))
+    return printable(f"{error['name']}: {error['message']}".strip(": .") + "." + "".join(lines))
 
 
 def refusal(text: str) -> str:
@@ -59,13 +59,13 @@ def refusal(text: str) -> str:
 
 def _feedback(error: dict[str, Any], test: Cell, whole: str) -> str:
     if error["is_check"]:  # a check knows what it may show
-        return plain(error["message"])
+        return printable(error["message"])
     if error["undefined"] and error["undefined"] in error.get("wanted", ()):
-        return plain(f"{error['undefined']} is not defined. Did its cell fail, or was it renamed?")
+        return printable(f"{error['undefined']} is not defined. Did its cell fail, or was it renamed?")
     # Only what comes before the first hidden line is sure to owe nothing to it.
     shown = {line.strip() for line in os.path.commonprefix([whole.splitlines(), test.source.splitlines()])}  # noqa: RUF071
     if whole == test.source or (error["lines"] and all(line in shown for line in error["lines"])):
         return describe(error)
     if error["name"] == "NotImplementedError":
         return "The answer has not been written yet."
-    return plain(f"A hidden test failed with {error['name']}.", 200)
+    return printable(f"A hidden test failed with {error['name']}.", 200)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from ml_lab._errors import UserError
 from ml_lab.grading.lms.records import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, Layout
 from ml_lab.grading.lms.sheets import Row, Sheet
-from ml_lab.grading.lms.spelling import exact, number, plain, some
+from ml_lab.grading.lms.spelling import exact, plain, read_number
+from ml_lab.grading.wording import listed
 
 USERNAMES = ("username", "user name", "login", "login id", "sis login id")
 EMAILS = ("email", "e mail", "email address", "e mail address")
@@ -74,7 +75,7 @@ def _moodle(sheet: Sheet, wanted: Wanted) -> Layout:
     modified = sheet.columns(["last modified submission"]) or _modified(sheet.header)
     rows = [row for row in sheet.rows if any(row[1:])]
     before = range(2, modified[0] if modified else 0)
-    constant = [k for k in before if len(values := {number(row[k]) for row in rows}) == 1 and all(values)]
+    constant = [k for k in before if len(values := {read_number(row[k]) for row in rows}) == 1 and all(values)]
     tops = sheet.columns(["maximum grade"]) or constant[-1:]
     if not tops:
         raise UserError(f"{sheet.path} has no maximum grade. Set the grade type to Point in Moodle and download again.")
@@ -166,7 +167,7 @@ def _choose(sheet: Sheet, items: dict[int, dict[str, str]], wanted: Wanted) -> i
     name = " or ".join(map(repr, [wanted.column] if wanted.column else filter(None, [wanted.assignment, wanted.title])))
     if not items:
         raise UserError(f"{sheet.path} has no column of marks. Add one for {name}, in the LMS if it is from there.")
-    choices = some((repr(sheet.header[k]) for k in found or items), most=12)
+    choices = listed((repr(sheet.header[k]) for k in found or items), most=12)
     problem = "several columns" if found else "no column"
     raise UserError(f"{sheet.path} has {problem} called {name}. Give --column with one of {choices}.")
 
@@ -174,7 +175,7 @@ def _choose(sheet: Sheet, items: dict[int, dict[str, str]], wanted: Wanted) -> i
 def _maximum(sheet: Sheet, mark: int, text: str) -> float | None:
     if not text.strip():
         return None
-    if (value := number(text)) is None or value < 0:
+    if (value := read_number(text)) is None or value < 0:
         raise UserError(
             f"{sheet.path}: the maximum of {sheet.header[mark]!r} is {text[:40]!r}, which is not clearly one number. "
             "Write it like 1000 or 12.5."

@@ -7,7 +7,8 @@ from pathlib import Path
 from ml_lab.grading.lms.directory import Directory
 from ml_lab.grading.lms.records import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, Person, Roster, Submission
 from ml_lab.grading.lms.settling import read_matches
-from ml_lab.grading.lms.spelling import plain, some
+from ml_lab.grading.lms.spelling import plain
+from ml_lab.grading.wording import listed
 
 
 @dataclass
@@ -49,7 +50,7 @@ def _find(system: str, work: Submission, roster: Roster, directory: Directory) -
         return Tie(work, found)
     label = work.name or work.id
     if found:
-        return Tie(work, problem=f"{label} could be {some(person.key for person in found)}", candidates=found)
+        return Tie(work, problem=f"{label} could be {listed(person.key for person in found)}", candidates=found)
     if system == BRIGHTSPACE and not roster.layout.names:
         problem = f"Brightspace's files carry only a name, and {roster.path.name} was exported without names"
         return Tie(work, problem=problem, candidates=list(directory.people))
@@ -112,6 +113,6 @@ def _one_to_a_row(ties: list[Tie], *, plain_folder: bool) -> list[Tie]:
         winners = [tie for tie in rivals if tie.settled] or rivals
         for tie in rivals:
             if len(winners) > 1 or tie is not winners[0]:
-                tie.problem = f"{some(rival.work.id for rival in rivals)} all lead to {person.name or person.key}"
+                tie.problem = f"{listed(rival.work.id for rival in rivals)} all lead to {person.name or person.key}"
                 tie.owners, tie.candidates = [], tie.owners or tie.candidates
     return kept

@@ -7,7 +7,8 @@ from pathlib import Path
 from ml_lab.grading.lms.directory import Directory
 from ml_lab.grading.lms.records import Person, Submission
 from ml_lab.grading.lms.sheets import Row, read_sheet
-from ml_lab.grading.lms.spelling import exact, loose, plain, some
+from ml_lab.grading.lms.spelling import exact, loose, plain
+from ml_lab.grading.wording import listed
 
 _WORK = ("submission", "file")
 
@@ -33,7 +34,7 @@ def read_matches(path: Path, submissions: Sequence[Submission], directory: Direc
             raise sheet.error(k, f"{label!r} {problem}. Give the id that the report shows, or remove the row.")
         people = [] if exact(student) == "ignore" else _people(student, directory)
         if len(people) > 1:
-            raise sheet.error(k, f"{student!r} could be {some(p.key for p in people)}. Give one of these instead.")
+            raise sheet.error(k, f"{student!r} could be {listed(p.key for p in people)}. Give one of these instead.")
         if not people and exact(student) != "ignore":
             raise sheet.error(k, f"no student is called {student!r}. Give an id or a username, or the word ignore.")
         earlier = settled.get(chosen := found.pop())

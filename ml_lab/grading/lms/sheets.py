@@ -1,4 +1,4 @@
-"""Reading a table, however it was saved."""
+"""Reading a table, however it was saved, and writing one."""
 
 import codecs
 import csv
@@ -61,6 +61,14 @@ def read_sheet(path: Path, score: Callable[[Row, Sequence[Row]], int], *, expect
     if found[1:] and found[0][0] == found[1][0] and found[0][1] != found[1][1] and zipfile.is_zipfile(path):
         raise UserError(f"{path} has several worksheets that could be meant. Save the right one as CSV.")
     return _table(path, found[0][1])
+
+
+def csv_bytes(rows: Iterable[Iterable[str]], *, quote_all: bool = False) -> bytes:
+    """Write a table as UTF-8, with a byte-order mark only if it holds names that Excel would otherwise garble."""
+    buffer = io.StringIO()
+    csv.writer(buffer, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL).writerows(rows)
+    text = buffer.getvalue()
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace")
 
 
 def _table(path: Path, grid: Grid) -> Sheet:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -26,6 +25,14 @@ def name_forms(name: str) -> set[str]:
     return {"".join(parts[k:] + parts[:k]) for k in range(min(len(parts), 12))}
 
 
+def split_name(name: str) -> tuple[str, str]:
+    """Return the given names and the family name, which comes before a comma or else last."""
+    family, comma, given = name.partition(", ")
+    if not comma:
+        given, _, family = name.rpartition(" ")
+    return given, family
+
+
 def exact(identifier: str) -> str:
     """Return an identifier without its case, Brightspace's # and a spreadsheet's apostrophe."""
     return " ".join(unicodedata.normalize("NFKC", identifier).casefold().split()).lstrip("#'")
@@ -36,10 +43,10 @@ def loose(identifier: str) -> str:
     return re.sub(r"^0+(?=\d+$)", "", exact(identifier))
 
 
-def number(text: str) -> float | None:
+def read_number(text: str) -> float | None:
     """Read a number with either decimal mark. Return None for anything else, and for 1,000 or 1.000.
 
-    >>> number("8,50"), number("1,000.00"), number("1,000")
+    >>> read_number("8,50"), read_number("1,000.00"), read_number("1,000")
     (8.5, 1000.0, None)
     """
     text = re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", text.strip())
@@ -48,9 +55,3 @@ def number(text: str) -> float | None:
     if re.fullmatch(r"[-+]?\d{1,3}([.,])\d{3}(\1\d{3})*(?!\1)[.,]\d+", text):
         text = re.sub(r"[.,](?=.*[.,])", "", text)
     return float(text.replace(",", ".")) if re.fullmatch(r"[-+]?\d+([.,]\d+)?", text) else None
-
-
-def some(items: Iterable[str], most: int = 4) -> str:
-    """List items for a message, which has to stay one line of a readable length."""
-    shown = [" ".join(item.split())[:80] for item in items]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from ml_lab.grading.lms.matching import Tie
 from ml_lab.grading.lms.records import BRIGHTSPACE, MOODLE, Person, Roster, Student
-from ml_lab.grading.lms.spelling import exact, some
+from ml_lab.grading.lms.spelling import exact, split_name
 from ml_lab.grading.lms.times import read_time
+from ml_lab.grading.wording import listed
 
 
 def students_of(ties: list[Tie], system: str, roster: Roster | None) -> tuple[Student, ...]:
@@ -44,7 +45,7 @@ def _with_work(tie: Tie, system: str, roster: Roster | None, doubts: dict[int, l
     notes = _doubt([other for person in owners for other in doubts[person.row]])
     if tie.settled or len(owners) > 1:
         how = "Given by --match to" if tie.settled else "The work of a team:"
-        notes += (f"{how} {some((person.name or person.key for person in owners), most=10)}.",)
+        notes += (f"{how} {listed((person.name or person.key for person in owners), most=10)}.",)
     if system == MOODLE and owners and (written := owners[0].submitted):
         if moment := read_time(written):
             files = tuple(replace(file, time=moment.replace(tzinfo=None)) for file in files)
@@ -66,13 +67,11 @@ def _with_work(tie: Tie, system: str, roster: Roster | None, doubts: dict[int, l
 
 
 def _doubt(ids: list[str]) -> tuple[str, ...]:
-    return (f"Unmatched work might be this student's: {some(ids)}.",) if ids else ()
+    return (f"Unmatched work might be this student's: {listed(ids)}.",) if ids else ()
 
 
 def _aliases(person: Person) -> frozenset[str]:
-    family, comma, given = person.name.partition(", ")
-    if not comma:
-        given, _, family = person.name.rpartition(" ")
+    given, family = split_name(person.name)
     names = {f"{given} {family}", f"{family}, {given}", f"{family} {given}"} if given else {person.name}
     return frozenset({*person.identifiers, *(text.partition("@")[0] for text in person.identifiers), *names} - {""})
 

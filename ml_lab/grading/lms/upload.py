@@ -1,17 +1,17 @@
 """What goes back to the LMS: its own sheet with the marks, and the names of the feedback pages."""
 
-import csv
 import hashlib
-import io
 import re
 from collections.abc import Mapping
 
+from ml_lab.grading.files import RESERVED_ON_WINDOWS
 from ml_lab.grading.lms.records import BLACKBOARD, BRIGHTSPACE, MOODLE, Download, Roster, Student
-from ml_lab.grading.lms.spelling import number, plain, some
+from ml_lab.grading.lms.sheets import csv_bytes
+from ml_lab.grading.lms.spelling import plain, read_number
+from ml_lab.grading.wording import listed
 
 _EXCUSED = {"ex", "excused", "exempt", "exempted", "n a"}
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f\\/:*?"<>|\ud800-\udfff]')
-_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # on Windows
 
 
 def upload_sheet(roster: Roster, marks: Mapping[Student, float], *, maximum: float) -> tuple[bytes, list[str]]:
@@ -25,15 +25,12 @@ def upload_sheet(roster: Roster, marks: Mapping[Student, float], *, maximum: flo
         header, rows = [*header, roster.column], [[*row, ""] for row in rows]
     for row in rows:
         for k in layout.numeric:
-            if "," in row[k] and (value := number(row[k])) is not None:
+            if "," in row[k] and (value := read_number(row[k])) is not None:
                 row[k] = f"{value:.{len(re.split('[.,]', row[k].strip())[-1])}f}"
     warnings = _fill(roster, rows, marks, maximum)
     warnings += _disarm(roster, header, rows)
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL if roster.system == BLACKBOARD else csv.QUOTE_MINIMAL)
-    writer.writerows([cell for k, cell in enumerate(row) if k not in layout.left_out] for row in [header, *rows])
-    # Excel needs the byte-order mark to show names rightly, and nothing needs it otherwise.
-    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig"), warnings
+    kept = ([cell for k, cell in enumerate(row) if k not in layout.left_out] for row in [header, *rows])
+    return csv_bytes(kept, quote_all=roster.system == BLACKBOARD), warnings
 
 
 def _fill(roster: Roster, rows: list[list[str]], marks: Mapping[Student, float], maximum: float) -> list[str]:
@@ -48,7 +45,7 @@ def _fill(roster: Roster, rows: list[list[str]], marks: Mapping[Student, float],
             if plain(row[column]) in _EXCUSED:
                 excused.append(label)
                 continue
-            if (old := number(row[column])) is not None and abs(old - value) > 0.005:
+            if (old := read_number(row[column])) is not None and abs(old - value) > 0.005:
                 replaced.append(f"{label} ({old:g} to {value:g})")
             if any(plain(row[k]) == "no" for k in changeable):
                 locked.append(label)
@@ -63,7 +60,7 @@ def _fill(roster: Roster, rows: list[list[str]], marks: Mapping[Student, float],
         "Locked in Moodle, which will skip the mark": locked,
         f"Above the maximum, so {roster.system} may skip or cap the mark": above,
     }
-    warnings = [f"{case}: {some(labels, most=10)}." for case, labels in cases.items() if labels]
+    warnings = [f"{case}: {listed(labels, most=10)}." for case, labels in cases.items() if labels]
     if roster.system and not top:
         warnings.append(f"{roster.path} gives no maximum for {roster.column!r}, so the marks are out of {maximum:g}.")
     return warnings
@@ -85,7 +82,7 @@ def _disarm(roster: Roster, header: list[str], rows: list[list[str]]) -> list[st
                 if roster.system and k not in roster.layout.names:
                     changed.append(repr(cell))
     advice = "would run in a spreadsheet, so they start with an apostrophe now, which the LMS may keep or fail to match"
-    return [f"These cells of the upload {advice}: {some(changed)}."] if changed else []
+    return [f"These cells of the upload {advice}: {listed(changed)}."] if changed else []
 
 
 def _is_formula(cell: str) -> bool:
@@ -107,4 +104,4 @@ def feedback_name(download: Download, student: Student) -> str:
 
 def _safe(part: str) -> str:
     part = _UNSAFE.sub("-", part).lstrip(".~ ")  # Moodle skips a name that starts with a dot or a tilde
-    return f"-{part}" if _RESERVED.fullmatch(part) else part
+    return f"-{part}" if RESERVED_ON_WINDOWS.fullmatch(part) else part
