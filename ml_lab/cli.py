@@ -189,7 +189,7 @@ def grade(
 ) -> None:
     """Grade a class, in any Python nbgrader course. Run it again after marking: it redoes only what changed."""
     from ml_lab.grading.flags import read_jobs, read_memory, read_seconds
-    from ml_lab.grading.lateness import read_policy
+    from ml_lab.grading.late_rules import read_policy
 
     n_jobs, size = read_jobs(jobs), read_memory(memory)
     seconds = None if timeout is None else read_seconds(timeout)

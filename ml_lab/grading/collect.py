@@ -6,15 +6,15 @@ import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 from ml_lab._errors import UserError
 from ml_lab.grading import files
 from ml_lab.grading.assignment import Assignment, matching_folders
 from ml_lab.grading.intake import File, read_files
-from ml_lab.grading.lateness import parse_timestamp
 from ml_lab.grading.lms import Download, Roster, Student, sort_download
+from ml_lab.grading.lms.times import PLAUSIBLE_YEARS, read_time
 
 _TIMESTAMP = "timestamp.txt"
 _UNSAFE = re.compile(r"""[\x00-\x1f<>:"'/\\|?*&\[\]{}]|^[. ]|[. ]$""")
@@ -77,6 +77,21 @@ def open_class(
         download = replace(download, students=tuple(sorted(students, key=lambda student: student.id)))
         keys = {s.id: s.id if is_own and s.id in folders else _key(s.id) for s in download.students}
         yield Class(download, {entry.name: entry for entry in entries}, keys, warnings)
+
+
+def parse_timestamp(text: str) -> datetime:
+    """Read nbgrader's timestamp.txt, in which no zone means UTC.
+
+    >>> parse_timestamp("2026-10-01 23:20:05.123456 -0400").astimezone(UTC).hour
+    3
+    """
+    text = text.strip("\ufeff \t\r\n")
+    moment = read_time(text)
+    if moment is None or moment.year not in PLAUSIBLE_YEARS:
+        raise UserError(
+            f"timestamp.txt holds {text[:60]!r}, which is no clear time. Write it like 2026-10-01 23:20:05 -0400."
+        )
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _entries(

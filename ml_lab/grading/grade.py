@@ -17,13 +17,13 @@ from ml_lab._notebooks import replace_file
 from ml_lab.course.folder import installed_folder
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.autotests import with_generated_tests
-from ml_lab.grading.collect import Class, open_class
+from ml_lab.grading.collect import Class, open_class, parse_timestamp
 from ml_lab.grading.database import Database
 from ml_lab.grading.executors import as_completed, open_executor
 from ml_lab.grading.gradebook import Gradebook, Record
 from ml_lab.grading.intake import File, newest
 from ml_lab.grading.job import Terms, library_digest, try_grading
-from ml_lab.grading.lateness import Policy, parse_timestamp
+from ml_lab.grading.lateness import Policy
 from ml_lab.grading.lms import Student, read_roster
 from ml_lab.grading.marks import Row
 from ml_lab.grading.out_folder import OutFolder

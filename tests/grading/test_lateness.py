@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml_lab._errors import UserError
-from ml_lab.grading.lateness import Lateness, parse_timestamp, read_policy
+from ml_lab.grading.collect import parse_timestamp
+from ml_lab.grading.late_rules import read_policy
+from ml_lab.grading.lateness import Lateness
 
 NONE = dict.fromkeys(["due", "timezone", "grace", "late_penalty", "late_cap", "extensions"])
 FLAGS = NONE | {"due": "2026-10-01 23:59", "timezone": "Europe/Prague", "late_penalty": "10"}

@@ -10,7 +10,7 @@ import pytest
 from nbgrader.api import Gradebook
 
 from ml_lab._notebooks import notebook_bytes
-from ml_lab.grading.lateness import read_policy
+from ml_lab.grading.late_rules import read_policy
 from tests.grading.kit import filled, grade_class, make_course, sheet
 from tests.grading.lms.samples import cells, written
 from tests.notebooks import ml_lab

@@ -9,7 +9,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from ml_lab._errors import UserError
-from ml_lab.grading.lateness import read_policy
+from ml_lab.grading.late_rules import read_policy
 from tests.grading.kit import (
     answer,
     auto_scores,

@@ -9,6 +9,8 @@ from functools import cache
 
 from ml_lab.grading.lms.spelling import words
 
+PLAUSIBLE_YEARS = range(1970, 2200)
+
 LANGUAGES = "ca cs da de el es et fi fr hr hu id it lt lv nb nl pl pt ro ru sk sl sv tr uk"
 _CLOCK = re.compile(
     r"(?<![\d:.])(?P<hour>\d{1,2})(?::(?P<minute>\d\d)(?::(?P<second>\d\d))?|(?=\s*[ap]\.?\s?m\b))"
