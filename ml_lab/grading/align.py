@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
 
@@ -9,20 +10,27 @@ from ml_lab.grading import code
 from ml_lab.grading.cells import Cell
 
 
-def align(cells: list[Cell], given: list[Cell]) -> tuple[dict[int, int], dict[int, int]]:
-    """Return two maps from the positions of `cells` to those of `given`.
+@dataclass(frozen=True)
+class Alignment:
+    """`origins` and `in_order` map a submission's positions to the original's, and `stand_ins` maps them back."""
 
-    The first holds every cell that was recognised, copies and moved cells included. The second holds the
-    longest run of them that is in the original's order, with one cell for each.
-    """
+    origins: dict[int, int]  # every cell that was recognised, copies and moved cells included
+    in_order: dict[int, int]  # the longest run of them that is in the original's order, with one cell for each
+    stand_ins: dict[int, int]  # the cell that is in order, or else the first copy
+
+
+def align(cells: list[Cell], given: list[Cell]) -> Alignment:
     origins = _by_identity(cells, given)
-    in_order = _longest_in_order(origins)
-    bounds = [(-1, -1), *in_order.items(), (len(cells), len(given))]
+    bounds = [(-1, -1), *_longest_in_order(origins).items(), (len(cells), len(given))]
     for (after, given_after), (before, given_before) in pairwise(bounds):
         loose = [k for k in range(after + 1, before) if k not in origins]
         lacking = [k for k in range(given_after + 1, given_before) if k not in origins.values()]
         origins |= _by_likeness(loose, lacking, cells, given)
-    return origins, _longest_in_order(origins)
+    in_order = _longest_in_order(origins)
+    stand_ins = {origin: position for position, origin in in_order.items()}
+    for position, origin in sorted(origins.items()):
+        stand_ins.setdefault(origin, position)
+    return Alignment(origins, in_order, stand_ins)
 
 
 def _by_identity(cells: list[Cell], given: list[Cell]) -> dict[int, int]:
@@ -60,18 +68,18 @@ def _by_identity(cells: list[Cell], given: list[Cell]) -> dict[int, int]:
 
 def _longest_in_order(origins: dict[int, int]) -> dict[int, int]:
     """Return a longest increasing subsequence. Of a cell and its copy, it prefers the first."""
-    tails: list[int] = []  # the least position in `given` at which a run of each length can end
-    runs: list[tuple[object, ...]] = []  # those runs, as linked lists
+    ends: list[int] = []  # for each length, the last cell of the run that ends earliest in the original
+    previous: dict[int, int | None] = {}  # the cell before each one in its run
     for position, origin in sorted(origins.items()):
-        length = bisect_left(tails, origin)
-        if tails[length : length + 1] != [origin]:
-            tails[length : length + 1] = [origin]
-            runs[length : length + 1] = [(position, origin, runs[length - 1] if length else ())]
-    pairs, run = [], runs[-1] if runs else ()
-    while run:
-        position, origin, run = run  # type: ignore[assignment]
-        pairs.append((position, origin))
-    return dict(reversed(pairs))
+        length = bisect_left(ends, origin, key=origins.__getitem__)
+        if length == len(ends) or origins[ends[length]] != origin:
+            previous[position] = ends[length - 1] if length else None
+            ends[length : length + 1] = [position]
+    run, last = [], ends[-1] if ends else None
+    while last is not None:
+        run.append(last)
+        last = previous[last]
+    return {position: origins[position] for position in reversed(run)}
 
 
 def _by_likeness(loose: list[int], lacking: list[int], cells: list[Cell], given: list[Cell]) -> dict[int, int]:

@@ -11,7 +11,8 @@ from functools import lru_cache
 _WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|timeit|capture|prun)\b.*\n")
 _BEGINS_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _LONGEST_SALVAGE = 30  # unindented lines that one statement may span, in a cell with a syntax error
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension)
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_SCOPES = (*_DEFINITIONS, ast.Lambda, ast.comprehension)
 _parsing = threading.Lock()  # neither the parser nor catch_warnings is safe in threads
 
 
@@ -52,26 +53,20 @@ def parse(source: str) -> ast.Module | None:
 def statements(source: str) -> tuple[Statement, ...]:
     """Split a cell into its top-level statements. A syntax error spoils only the one that it is in."""
     source = as_python(source)
-    if (tree := parse(source)) is not None:
-        return tuple(_split(source, tree))
-    found: list[Statement] = []
-    chunks, start = _chunks(source), 0
-    while start < len(chunks):
-        for end in range(start + 1, min(start + _LONGEST_SALVAGE, len(chunks)) + 1):
-            text = as_python("".join(chunks[start:end])) if end == start + 1 else "".join(chunks[start:end])
-            if (tree := parse(text)) is not None:
-                found += _split(text, tree)
-                break
-        else:
-            end = start + 1
-            found.append(Statement(chunks[start]))
-        start = end
-    return tuple(found)
+    tree = parse(source)
+    return tuple(_salvaged(source) if tree is None else _split(source, tree))
 
 
-def names(source: str, which: str) -> frozenset[str]:
-    """Return the names that a cell `binds`, `uses` or `changes`."""
-    return frozenset().union(*(getattr(statement, which) for statement in statements(source)))
+def binds(source: str) -> frozenset[str]:
+    return frozenset(name for statement in statements(source) for name in statement.binds)
+
+
+def uses(source: str) -> frozenset[str]:
+    return frozenset(name for statement in statements(source) for name in statement.uses)
+
+
+def changes(source: str) -> frozenset[str]:
+    return frozenset(name for statement in statements(source) for name in statement.changes)
 
 
 def functions(source: str) -> set[str]:
@@ -86,7 +81,23 @@ def is_code(source: str) -> bool:
     )
 
 
+def _salvaged(source: str) -> Iterator[Statement]:
+    """Take, again and again, the fewest chunks that parse. One that starts no such run is kept, to fail alone."""
+    chunks, start = _chunks(source), 0
+    while start < len(chunks):
+        for end in range(start + 1, min(start + _LONGEST_SALVAGE, len(chunks)) + 1):
+            text = as_python(chunks[start]) if end == start + 1 else "".join(chunks[start:end])
+            if (tree := parse(text)) is not None:
+                yield from _split(text, tree)
+                start = end
+                break
+        else:
+            yield Statement(chunks[start])
+            start += 1
+
+
 def _chunks(source: str) -> list[str]:
+    """Cut the text before each unindented line that could begin a statement."""
     chunks = [""]
     for line in source.splitlines(keepends=True):
         if _BEGINS_STATEMENT.match(line):
@@ -115,13 +126,12 @@ def _analyse(text: str, node: ast.stmt) -> Statement:
     changed += [p for p in top if isinstance(p, ast.Subscript | ast.Attribute) and not isinstance(p.ctx, ast.Load)]
     calls = [part.value for part in top if isinstance(part, ast.Expr) and isinstance(part.value, ast.Call)]
     changed += [call.func for call in calls if isinstance(call.func, ast.Attribute)]
-    is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
     return Statement(
         text,
         frozenset(_bound(top)),
         frozenset(_used(node)),
         frozenset(filter(None, map(_base_name, changed))),
-        getattr(node, "name", "") if is_function else "",
+        node.name if isinstance(node, _DEFINITIONS) else "",
         isinstance(node, ast.FunctionDef) and _is_stub(node),
     )
 
@@ -139,7 +149,7 @@ def _bound(nodes: list[ast.AST]) -> Iterator[str]:
             yield node.id
         elif isinstance(node, ast.alias):
             yield node.asname or node.name.partition(".")[0]
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        elif isinstance(node, _DEFINITIONS):
             yield node.name
 
 

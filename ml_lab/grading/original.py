@@ -54,7 +54,7 @@ class Original:
     def answer_names(self) -> frozenset[str]:
         """The global names that answers are meant to set or to change."""
         stubs = [cell.source for cell in self.cells if cell.is_answer and cell.kind == "code"]
-        found = frozenset().union(*(code.names(text, "binds") for text in [self.model, *stubs]))
+        found = frozenset().union(*(code.binds(text) for text in [self.model, *stubs]))
         imported = {
             name
             for text in [self.model, *(cell.source for cell in self.cells if cell.kind == "code")]
@@ -62,7 +62,7 @@ class Original:
             if statement.text.startswith(("import ", "from "))
             for name in statement.binds
         }
-        return (found | code.names(self.model, "changes")) - imported
+        return (found | code.changes(self.model)) - imported
 
     @property
     def has_checker(self) -> bool:

@@ -12,9 +12,10 @@ _INDENTED = re.compile(r"(?:[ \t]*+(?:#.*+)?+\n)*+[ \t]")
 _ENDS_FUNCTION = re.compile(r"\n( {2}| {4}|\t)(return|raise)\b.*\Z")
 
 
-def rejoined(cells: list[Cell]) -> tuple[list[int], list[Cell]]:
-    """Return each whole cell's number in the submission, with one more for the end, and the cells."""
-    numbers, joined, start = [], [], 0
+def rejoined(cells: list[Cell]) -> tuple[list[Cell], list[int]]:
+    """Return the whole cells, and the positions among them of those that had been split."""
+    joined: list[Cell] = []
+    were_split, start = [], 0
     while start < len(cells):
         first, text, end = cells[start], cells[start].source, start + 1
         whole = text
@@ -24,10 +25,11 @@ def rejoined(cells: list[Cell]) -> tuple[list[int], list[Cell]]:
             text += f"\n{piece.source}"
             if not _ONLY_COMMENTS.fullmatch(piece.source) and _parses(text):
                 whole, end = text, k + 1
-        numbers.append(start + 1)
+        if end > start + 1:
+            were_split.append(len(joined))
         joined.append(replace(first, source=whole))
         start = end
-    return [*numbers, len(cells) + 1], joined
+    return joined, were_split
 
 
 def _continues(piece: Cell, text: str) -> bool:

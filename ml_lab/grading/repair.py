@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 from ml_lab.grading import code
-from ml_lab.grading.align import align
+from ml_lab.grading.align import Alignment, align
 from ml_lab.grading.cells import Cell
 from ml_lab.grading.original import Original
 from ml_lab.grading.rejoin import rejoined
@@ -30,70 +30,83 @@ def repair(submitted: list[Cell], original: Original) -> tuple[list[Part], list[
     that it followed.
     """
     given = original.cells
-    numbers, cells = rejoined(submitted)
-    origins, in_order = align(cells, given)
-    # Each of the original's cells is stood for by the one that is in order, or else by its first copy.
-    stand_ins = {origin: position for position, origin in [*sorted(origins.items(), reverse=True), *in_order.items()]}
+    cells, were_split = rejoined(submitted)
+    alignment = align(cells, given)
+    parts = _assemble(given, *_own_work(cells, given, alignment))
 
-    faults: dict[str, list[str]] = defaultdict(list)
-    own: dict[int, Cell] = {}  # what the student has put in the original's editable cells
-    before: dict[int, list[Part]] = defaultdict(list)  # added cells, by the original's cell that they precede
-    anchor = -1
-    for position, cell in enumerate(cells):
-        origin, label = origins.get(position), _label(cell)
-        model = None if origin is None else given[origin]
-        if origin is None or model is None:
-            if cell.source.strip():
-                before[anchor + 1].append(_added(cell, label))
-            continue
-        is_stand_in, is_changed = stand_ins[origin] == position, cell.source.strip() != model.source.strip()
-        anchor = in_order.get(position, anchor)
-        if model.is_answer or (model.kind == "code" and not model.is_locked):
-            if is_changed and is_stand_in:
-                own[origin] = cell
-            elif is_changed and cell.source.strip():
-                copy = replace(cell, kind=model.kind) if model.is_answer and cell.name else cell
-                before[origin + 1 if model.kind == "markdown" else anchor + 1].append(_added(copy, label))
-        elif is_changed and not _is_earlier_release(cell):
-            faults["edited"].append(model.name)
-            if news := _news(cell, model):
-                # New code goes first, so that the original has the last word.
-                place = origin + (cell.kind == "markdown") if is_stand_in else anchor + 1
-                before[place].append(_added(replace(cell, source=news), label))
-        if is_stand_in and position not in in_order:
-            faults["moved"].append(model.name)
-        if model.name and cell.name != model.name:
-            faults["without their metadata"].append(model.name)
-
-    faults["missing"] = [cell.name for k, cell in enumerate(given) if k not in stand_ins]
-    counts = Counter([origins[k] for k in origins] + [origins[k] for k in origins if _was_split(k, numbers)])
-    faults["copied or split"] = [given[origin].name for origin, count in counts.items() if count > 1]
-    named = {fault: dict.fromkeys(filter(None, names)) for fault, names in faults.items()}
-    notes = [f"Some cells were {fault}: {listed(names)}." for fault, names in named.items() if names]
-    notes += ["That costs no marks: your work is run in a fresh copy of the assignment."] * bool(notes)
-    parts, retyped = _assemble(given, own, before)
-    if retyped:
+    faults = _faults(cells, given, alignment, were_split)
+    notes = [f"Some cells were {fault}: {listed(names)}." for fault, names in faults.items()]
+    if notes:
+        notes.append("That costs no marks: your work is run in a fresh copy of the assignment.")
+    if retyped := [part.cell.name for part in parts if part.is_elsewhere]:
         notes.append(f"These answers' cells are blank, so added cells are taken for them: {listed(retyped)}.")
     return parts, notes
 
 
-def _assemble(given: list[Cell], own: dict[int, Cell], before: dict[int, list[Part]]) -> tuple[list[Part], list[str]]:
-    """Put the cells in order. Return them, and the names of answers that stand in added cells."""
+def _own_work(
+    cells: list[Cell], given: list[Cell], alignment: Alignment
+) -> tuple[dict[int, Cell], dict[int, list[Part]]]:
+    """Return what the student has put in the original's editable cells, and what they have added before each cell."""
+    own: dict[int, Cell] = {}
+    before: dict[int, list[Part]] = defaultdict(list)
+    here = 0  # the original's cell that follows the last one met in order
+    for position, cell in enumerate(cells):
+        label = _label(cell)
+        if (origin := alignment.origins.get(position)) is None:
+            if cell.source.strip():
+                before[here].append(_added(cell, label))
+            continue
+        if position in alignment.in_order:
+            here = origin + 1
+        handed_out, is_stand_in = given[origin], alignment.stand_ins[origin] == position
+        if _is_editable(handed_out) and _differs(cell, handed_out):
+            if is_stand_in:
+                own[origin] = cell
+            elif cell.source.strip():
+                copy = replace(cell, kind=handed_out.kind) if handed_out.is_answer and cell.name else cell
+                before[origin + 1 if handed_out.kind == "markdown" else here].append(_added(copy, label))
+        elif _is_wrongly_edited(cell, handed_out) and (additions := _additions(cell, handed_out)):
+            # New code goes first, so that the original has the last word.
+            beside = origin if cell.kind == "code" else origin + 1
+            before[beside if is_stand_in else here].append(_added(replace(cell, source=additions), label))
+    return own, before
+
+
+def _faults(cells: list[Cell], given: list[Cell], alignment: Alignment, were_split: list[int]) -> dict[str, list[str]]:
+    """Return the names of the original's cells by what has befallen them. Cells with no name go unmentioned."""
+    found = []
+    for position, origin in sorted(alignment.origins.items()):
+        if _is_wrongly_edited(cells[position], given[origin]):
+            found.append(("edited", origin))
+        if alignment.stand_ins[origin] == position and position not in alignment.in_order:
+            found.append(("moved", origin))
+        if cells[position].name != given[origin].name:
+            found.append(("without their metadata", origin))
+    found += [("missing", origin) for origin in range(len(given)) if origin not in alignment.stand_ins]
+    pieces = Counter(alignment.origins.values())
+    pieces.update(alignment.origins[position] for position in were_split if position in alignment.origins)
+    found += [("copied or split", origin) for origin, count in pieces.items() if count > 1]
+
+    faults: dict[str, list[str]] = {fault: [] for fault, _ in found}
+    for fault, origin in dict.fromkeys(found):
+        if given[origin].name:
+            faults[fault].append(given[origin].name)
+    return {fault: names for fault, names in faults.items() if names}
+
+
+def _assemble(given: list[Cell], own: dict[int, Cell], before: dict[int, list[Part]]) -> list[Part]:
     added = [part for parts in before.values() for part in parts]
-    defined = {name for part in added if part.cell.kind == "code" for name in code.names(part.cell.source, "binds")}
-    parts, retyped = [], []
-    for k, model in enumerate(given):
-        parts += before[k]
-        text = own[k].source if k in own else model.source
-        cell = replace(model, source=text, attachments=own[k].attachments) if k in own else model
-        is_blank = model.is_answer and (k not in own or not text.strip())
+    defined = {name for part in added if part.cell.kind == "code" for name in code.binds(part.cell.source)}
+    parts = []
+    for k, cell in enumerate(given):
+        is_blank = cell.is_answer and (k not in own or not own[k].source.strip())
         is_elsewhere = is_blank and bool(
-            _nearby_work(k, given, before) if model.is_graded else code.functions(model.source) & defined
+            _nearby_work(k, given, before) if cell.is_graded else code.functions(cell.source) & defined
         )
-        retyped += [model.name] * is_elsewhere
-        label, is_own = model.name or "a given cell", model.is_answer or k in own
-        parts.append(Part(cell, label, is_own, is_blank and not is_elsewhere, is_elsewhere))
-    return parts + before[len(given)], retyped
+        filled = replace(cell, source=own[k].source, attachments=own[k].attachments) if k in own else cell
+        label, is_own = cell.name or "a given cell", cell.is_answer or k in own
+        parts += [*before[k], Part(filled, label, is_own, is_blank and not is_elsewhere, is_elsewhere)]
+    return parts + before[len(given)]
 
 
 def _nearby_work(k: int, given: list[Cell], before: dict[int, list[Part]]) -> bool:
@@ -109,25 +122,33 @@ def _nearby_work(k: int, given: list[Cell], before: dict[int, list[Part]]) -> bo
     )
 
 
-def _was_split(position: int, numbers: list[int]) -> bool:
-    return numbers[position + 1] - numbers[position] > 1
+def _is_editable(handed_out: Cell) -> bool:
+    return handed_out.is_answer or (handed_out.kind == "code" and not handed_out.is_locked)
 
 
-def _news(cell: Cell, model: Cell) -> str:
+def _differs(cell: Cell, handed_out: Cell) -> bool:
+    return cell.source.strip() != handed_out.source.strip()
+
+
+def _is_wrongly_edited(cell: Cell, handed_out: Cell) -> bool:
+    return not _is_editable(handed_out) and _differs(cell, handed_out) and not _is_earlier_release(cell)
+
+
+def _additions(cell: Cell, handed_out: Cell) -> str:
     """Return what the student has added to a cell that was not theirs to edit: an import, say, or a whole answer."""
     if cell.kind == "markdown":
-        known = {line.strip() for line in model.source.splitlines()}
+        known = {line.strip() for line in handed_out.source.splitlines()}
         return "\n".join(line for line in cell.source.splitlines() if line.strip() not in known or not line).strip()
-    known = {statement.text for statement in code.statements(model.source)}
+    known = {statement.text for statement in code.statements(handed_out.source)}
     new = [statement for statement in code.statements(cell.source) if statement.text not in known]
-    return "\n".join(statement.text for statement in new if statement.binds or not model.is_test)
+    return "\n".join(statement.text for statement in new if statement.binds or not handed_out.is_test)
 
 
 def _is_earlier_release(cell: Cell) -> bool:
     """Say whether the cell is as it was handed out, by nbgrader's checksum: then the instructor changed it since."""
-    flags = [bool(cell.role.get("grade")), False, True]
-    points = str(float(cell.role["points"])) if flags[0] and isinstance(cell.role.get("points"), int | float) else ""
-    text = "".join([cell.source, cell.kind, *map(str, flags), cell.name, points])
+    is_grade, is_solution, is_locked = bool(cell.role.get("grade")), False, True
+    points = float(cell.role["points"]) if is_grade and isinstance(cell.role.get("points"), int | float) else ""
+    text = f"{cell.source}{cell.kind}{is_grade}{is_solution}{is_locked}{cell.name}{points}"
     return hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest() == cell.role.get("checksum")
 
 

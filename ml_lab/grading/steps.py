@@ -52,8 +52,8 @@ class _Planner:
         self.answered = {name for _, statement in own if not statement.is_stub for name in statement.binds}
 
     def own_cell(self, k: int, part: Part) -> Iterator[Step]:
-        # A blank copy of an answer's cell must not replace the answer.
         has_test = self.original.has_checker and ".check(" in part.cell.source
+        # A blank copy of an answer's cell must not replace the answer.
         statements = [
             statement
             for statement in code.statements(part.cell.source)
@@ -67,7 +67,7 @@ class _Planner:
 
     def given_cell(self, k: int, part: Part, *, is_before_a_test: bool) -> Iterator[Step]:
         source = self.original.source(part.cell)
-        uses, binds = code.names(source, "uses"), code.names(source, "binds")
+        uses, binds = code.uses(source), code.binds(source)
         if not code.statements(source):  # in a student's copy, a hidden test is only a comment
             return
         answers = self.original.answer_names
