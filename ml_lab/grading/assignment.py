@@ -4,6 +4,7 @@ import difflib
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from contextlib import chdir, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,8 +18,11 @@ from traitlets.config.loader import Config
 
 from ml_lab._errors import UserError
 from ml_lab.course.release import SETTINGS, load_settings, release
+from ml_lab.grading import code
 from ml_lab.grading.cells import Cell, Unreadable, as_cell, parse_cells
+from ml_lab.grading.job import Terms
 from ml_lab.grading.original import Original, Signature
+from ml_lab.grading.sandbox.limits import Limits
 
 _STOCK_SECONDS = 30  # nbgrader's limit for a cell
 
@@ -52,12 +56,29 @@ class Assignment:
 
     @property
     def editable(self) -> frozenset[str]:
+        """The files that a student may replace with their own."""
         return frozenset(self.config.get("Autograde", {}).get("exclude_overwriting", {}).get(self.name, ()))
 
     @cached_property
     def graded(self) -> dict[str, Cell]:
         """The cells that carry points, as NOTEBOOK/CELL, in order."""
         return {f"{o.name}/{cell.name}": cell for o in self.originals for cell in o.cells if cell.is_graded}
+
+    @cached_property
+    def exercises(self) -> dict[str, list[str]]:
+        """The graded cells in groups: each test with the answer before it, and each written question by itself."""
+        groups: dict[str, list[str]] = {}
+        for original in self.originals:
+            prefix = f"{original.name}: " if len(self.originals) > 1 else ""
+            answer = ""
+            for cell in original.cells:
+                if cell.is_answer and not cell.is_graded:
+                    defined = code.functions(cell.source)
+                    answer = defined.pop() if len(defined) == 1 else cell.name
+                elif cell.is_graded:
+                    name = answer if cell.is_test and answer else cell.name
+                    groups.setdefault(prefix + name, []).append(f"{original.name}/{cell.name}")
+        return groups
 
     @cached_property
     def digest(self) -> str:
@@ -68,11 +89,18 @@ class Assignment:
             json.dumps([cells, rest, files, sorted(self.editable)], sort_keys=True).encode()
         ).hexdigest()
 
+    def points(self, cells: Iterable[str]) -> float:
+        return sum(self.graded[name].points for name in cells)
+
+    def terms(self, limits: Limits, *, private: tuple[str, ...], scores_only: bool) -> Terms:
+        return Terms(self.originals, self.rivals(), self.files, self.editable, limits, private, scores_only)
+
     def folder(self, step: str, student: str) -> Path:
         """Return a student's folder for one of nbgrader's steps, such as "autograded"."""
         return Path(self.directory.format_path(getattr(self.directory, f"{step}_directory"), student, self.name))
 
     def rivals(self) -> tuple[Signature, ...]:
+        """Return the signatures of the course's other notebooks, which a student may hand in by mistake."""
         found = []
         for name, folder in _source_folders(self.directory).items():
             for path in sorted(folder.glob("*.ipynb")) if name != self.name else ():
@@ -104,19 +132,18 @@ def load_assignment(root: Path, name: str, *, personal_settings: bool = True) ->
 
     originals, registered = [], {}
     for path in sorted(folders[name].glob("[!.]*.ipynb")):
-        original, registered[path.stem] = read_original(path, config, root)
+        original, registered[path.stem] = _read_original(path, config, root)
         originals.append(original)
     paths = map(Path, find_all_files(str(folders[name]), [*directory.ignore, "*.ipynb"]))
     files = {path.relative_to(folders[name]).as_posix(): path.read_bytes() for path in sorted(paths)}
     return Assignment(name, directory, config, tuple(originals), registered, files)
 
 
-def read_original(path: Path, config: Config, root: Path) -> tuple[Original, list[Cell]]:
+def _read_original(path: Path, config: Config, root: Path) -> tuple[Original, list[Cell]]:
     """Return a source notebook as it is handed out, and its cells with the hidden tests still in them."""
     whole, blank = release(path, config, root)
-    language = blank.metadata.get("kernelspec", {}).get("language") or blank.metadata.get("language_info", {}).get(
-        "name"
-    )
+    metadata = json.loads(json.dumps(blank.metadata))
+    language = metadata.get("kernelspec", {}).get("language") or metadata.get("language_info", {}).get("name")
     if str(language or "python").lower() != "python":
         raise UserError(f"{path} is in {language}, and only Python can be graded. Use nbgrader autograde for it.")
     cells, whole_cells = [as_cell(cell) for cell in blank.cells], [as_cell(cell) for cell in whole.cells]
@@ -125,7 +152,6 @@ def read_original(path: Path, config: Config, root: Path) -> tuple[Original, lis
         cell.name: full.source for cell, full in pairs if cell.name and full.source.strip() != cell.source.strip()
     }
     model = [cell.source for cell in parse_cells(path.read_bytes()) if cell.is_answer and cell.kind == "code"]
-    metadata = json.loads(json.dumps(blank.metadata))
     return Original(path.stem, cells, metadata, hidden, "\n\n".join(model)), whole_cells
 
 

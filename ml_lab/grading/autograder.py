@@ -12,7 +12,7 @@ from ml_lab.grading import code
 from ml_lab.grading.cells import Cell, Unreadable
 from ml_lab.grading.files import in_folder
 from ml_lab.grading.intake import File, read_files
-from ml_lab.grading.job import Result, Terms, grade_files, library_digest
+from ml_lab.grading.job import Result, Terms, grade_files
 from ml_lab.grading.original import Original, Signature
 from ml_lab.grading.sandbox.confine import obstacle
 from ml_lab.grading.sandbox.limits import Limits
@@ -64,7 +64,6 @@ def _read_terms(source: Path, *, private: tuple[str, ...]) -> Terms:
         Limits(**content["limits"]),
         private,
         scores_only=True,
-        library=library_digest(),
     )
 
 

@@ -24,11 +24,8 @@ def with_generated_tests(assignment: Assignment, database: Database) -> Assignme
 
     originals, registered = [], {}
     for original in assignment.originals:
-        cells, whole, hidden = (
-            list(original.cells),
-            list(assignment.registered[original.name]),
-            dict(original.with_hidden),
-        )
+        cells, whole = list(original.cells), list(assignment.registered[original.name])
+        hidden = dict(original.with_hidden)
         for k, cell in enumerate(whole):
             if cell.is_test and _DIRECTIVE.search(cell.source):
                 source, checksum = stored.get((original.name, cell.name), (cell.source, ""))

@@ -16,19 +16,21 @@ from ml_lab.grading.intake import File, read_files
 from ml_lab.grading.lms import Download, Roster, Student, sort_download
 from ml_lab.grading.lms.times import PLAUSIBLE_YEARS, read_time
 
-_TIMESTAMP = "timestamp.txt"
+TIMESTAMP = "timestamp.txt"
 _UNSAFE = re.compile(r"""[\x00-\x1f<>:"'/\\|?*&\[\]{}]|^[. ]|[. ]$""")
 
 
 @dataclass(frozen=True)
-class Class:
+class Cohort:
+    """The students and their files, which can be read while `open_cohort` holds the zip open."""
+
     download: Download
     entries: dict[str, files.Entry]
     keys: dict[str, str]  # for each student's id, their id in the gradebook, which also names their files
     warnings: list[str]
 
     def read(self, student: Student) -> list[File]:
-        handed_in = {file.entry: file for file in student.files if PurePosixPath(file.name).name != _TIMESTAMP}
+        handed_in = {file.entry: file for file in student.files if PurePosixPath(file.name).name != TIMESTAMP}
         found = []
         for file in read_files([self.entries[entry] for entry in handed_in]):
             facts = handed_in[file.name]
@@ -39,44 +41,39 @@ class Class:
     def timestamp(self, student: Student) -> datetime | None:
         """Return the time in nbgrader's timestamp.txt. An unreadable one raises `UserError`."""
         for file in student.files:
-            if PurePosixPath(file.name).name == _TIMESTAMP:
+            if PurePosixPath(file.name).name == TIMESTAMP:
                 text = read_files([self.entries[file.entry]], room=1000)[0].content.decode(errors="replace")
                 return parse_timestamp(text) if text.strip() else None
         return None
 
 
 @contextmanager
-def open_class(
+def open_cohort(
     assignment: Assignment,
     source: Path | None,
     roster: Roster | None,
     matches: Path | None,
     leave_out: Collection[Path],
-) -> Iterator[Class]:
+) -> Iterator[Cohort]:
     with ExitStack() as open_files:
         folders = matching_folders(assignment.folder("submitted", "*"))
-        submitted = assignment.root / assignment.directory.submitted_directory
         warnings: list[str] = []
-        if is_own := source is None or source.resolve() == submitted.resolve():
-            entries = [
-                replace(entry, name=f"{student}/{assignment.name}/{entry.name}")
-                for student, folder in folders.items()
-                if folder.is_dir()
-                for entry in files.in_folder(folder)
-            ]
+        if source is None or source.resolve() == (assignment.root / assignment.directory.submitted_directory).resolve():
+            is_nbgraders, where = True, assignment.folder("submitted", "STUDENT")
+            entries = _submitted_entries(folders, assignment.name)
         else:
-            entries, warnings = _entries(source or submitted, assignment, leave_out, open_files)
+            is_nbgraders, where = False, source
+            entries, warnings = _entries(source, assignment, leave_out, open_files)
         if not entries:
-            where = assignment.folder("submitted", "STUDENT") if is_own else source
             raise UserError(f"There are no submissions in {where}. Give the zip or the folder that holds them.")
         download = sort_download([entry.name for entry in entries], roster, matches, assignment=assignment.name)
         students = [_only_this(student, assignment.name) for student in download.students]
-        if is_own and roster is None:
+        if is_nbgraders and roster is None:
             present = {file.entry.partition("/")[0] for student in students for file in student.files}
             students += [Student(name, "", aliases=frozenset([name])) for name in folders if name not in present]
         download = replace(download, students=tuple(sorted(students, key=lambda student: student.id)))
-        keys = {s.id: s.id if is_own and s.id in folders else _key(s.id) for s in download.students}
-        yield Class(download, {entry.name: entry for entry in entries}, keys, warnings)
+        keys = {s.id: s.id if is_nbgraders and s.id in folders else _key(s.id) for s in download.students}
+        yield Cohort(download, {entry.name: entry for entry in entries}, keys, warnings)
 
 
 def parse_timestamp(text: str) -> datetime:
@@ -92,6 +89,15 @@ def parse_timestamp(text: str) -> datetime:
             f"timestamp.txt holds {text[:60]!r}, which is no clear time. Write it like 2026-10-01 23:20:05 -0400."
         )
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _submitted_entries(folders: dict[str, Path], assignment: str) -> list[files.Entry]:
+    return [
+        replace(entry, name=f"{student}/{assignment}/{entry.name}")
+        for student, folder in folders.items()
+        if folder.is_dir()
+        for entry in files.in_folder(folder)
+    ]
 
 
 def _entries(

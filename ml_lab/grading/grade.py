@@ -5,7 +5,7 @@ import hashlib
 import json
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -17,12 +17,12 @@ from ml_lab._notebooks import replace_file
 from ml_lab.course.folder import installed_folder
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.autotests import with_generated_tests
-from ml_lab.grading.collect import Class, open_class, parse_timestamp
+from ml_lab.grading.collect import TIMESTAMP, Cohort, open_cohort, parse_timestamp
 from ml_lab.grading.database import Database
 from ml_lab.grading.executors import as_completed, open_executor
 from ml_lab.grading.gradebook import Gradebook, Record
 from ml_lab.grading.intake import File, newest
-from ml_lab.grading.job import Terms, library_digest, try_grading
+from ml_lab.grading.job import Result, Terms, library_digest, try_grading
 from ml_lab.grading.lateness import Policy
 from ml_lab.grading.lms import Student, read_roster
 from ml_lab.grading.marks import Row
@@ -32,7 +32,7 @@ from ml_lab.grading.sandbox.limits import Limits
 from ml_lab.grading.tally import tally
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg")
-_RECEIPTS = ("timestamp.txt", "submission_secret.txt")
+_RECEIPTS = (TIMESTAMP, "submission_secret.txt")
 
 
 @dataclass(frozen=True)
@@ -66,101 +66,105 @@ def grade(assignment: Assignment, options: Options, *, progress: Callable[[str, 
         roster = read_roster(options.roster, assignment=assignment.name, title=assignment.title, column=options.column)
     inputs = {path.resolve() for path in (options.out, options.roster, options.matches) if path}
     with ExitStack() as stack:
-        students = stack.enter_context(open_class(assignment, options.submissions, roster, options.matches, inputs))
-        lock = FileLock(assignment.root / ".ml-lab.lock")
-        try:
-            stack.enter_context(lock.acquire(blocking=False))
-        except Timeout:
-            progress("Waiting for another run in this course to finish", 0)
-            stack.enter_context(lock.acquire())
+        cohort = stack.enter_context(open_cohort(assignment, options.submissions, roster, options.matches, inputs))
+        stack.enter_context(_our_turn(assignment.root, progress))
         out = OutFolder(options.out)
         waiting = "Waiting for the gradebook, which another program has locked"
         database = Database(assignment.directory.db_url, assignment.root, on_wait=lambda: progress(waiting, 0))
         stack.enter_context(closing(database))
         assignment = with_generated_tests(assignment, database)
-        grading = _Grading(assignment, options, students, Gradebook(database, assignment))
+        grading = _Grading(assignment, options, cohort, Gradebook(database, assignment))
         grading.run(progress)
-        rows, warnings = tally(
-            students, grading.gradebook, grading.failures, options.policy, auto_only=options.auto_only
-        )
+        rows, warnings = tally(cohort, grading.gradebook, grading.failures, options.policy, auto_only=options.auto_only)
         progress("Writing the results", 0.95)
-        written = write_results(
-            out, assignment, rows, students.download, roster, warnings, options.scores_only, options.auto_only
+        written, warnings = write_results(
+            out,
+            assignment,
+            rows,
+            cohort.download,
+            roster,
+            warnings,
+            scores_only=options.scores_only,
+            auto_only=options.auto_only,
         )
         out.finish(spare=inputs)
     return Summary(rows, grading.ran, warnings + out.warnings, written)
 
 
+def _our_turn(root: Path, progress: Callable[[str, float], None]) -> AbstractContextManager[object]:
+    lock = FileLock(root / ".ml-lab.lock")
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        progress("Waiting for another run in this course to finish", 0)
+        return lock.acquire()
+
+
 class _Grading:
     """Runs and records the submissions that have no result yet, or one that no longer stands."""
 
-    def __init__(self, assignment: Assignment, options: Options, students: Class, gradebook: Gradebook) -> None:
-        self.assignment, self.options, self.students, self.gradebook = assignment, options, students, gradebook
-        self.failures: dict[str, tuple[str, str]] = {}  # a status and its cause
+    def __init__(self, assignment: Assignment, options: Options, cohort: Cohort, gradebook: Gradebook) -> None:
+        self.assignment, self.options, self.cohort, self.gradebook = assignment, options, cohort, gradebook
+        self.failures: dict[str, tuple[str, str]] = {}  # by student: a status and its cause
         self.ran: list[str] = []
 
     def run(self, progress: Callable[[str, float], None]) -> None:
-        if not (due := self._due()):
+        if not (pending := self._pending()):
             return
         assignment, options = self.assignment, self.options
         places = [assignment.root, options.out, options.submissions, options.roster, installed_folder()]
         places += [assignment.folder(step, ".").parent for step in ("source", "submitted", "autograded")]
         private = tuple(str(path.resolve()) for path in places if path)
-        terms = Terms(
-            assignment.originals,
-            assignment.rivals(),
-            assignment.files,
-            assignment.editable,
-            options.limits,
-            private,
-            options.scores_only,
-            library_digest(),
-        )
+        terms = assignment.terms(options.limits, private=private, scores_only=options.scores_only)
 
         def jobs() -> Iterator[tuple[tuple[Student, str], tuple[Terms, list[File]]]]:
-            for student in due:
-                files = self.students.read(student)
-                yield (student, self._key(files)), (terms, files)
+            for student in pending:
+                files = self.cohort.read(student)
+                yield (student, self._digest(files)), (terms, files)
 
         with open_executor(options.jobs, options.scheduler) as (executor, width):
-            for count, ((student, key), future) in enumerate(as_completed(executor, width, try_grading, jobs()), 1):
+            for count, ((student, digest), future) in enumerate(as_completed(executor, width, try_grading, jobs()), 1):
                 if error := future.exception():
                     self._blame_ourselves(student, error)
                 elif isinstance(outcome := future.result(), str):
                     self.failures[student.id] = ("unreadable", outcome)
                 else:
-                    name = self.students.keys[student.id]
-                    # The files go first. If the run ends between the two, the next one grades this student again.
-                    for path, content in (self._companions(name) | outcome[1]).items():
-                        replace_file(assignment.folder("autograded", name) / path, content)
-                    self.gradebook.record(name, student.name, self._stock_time(student), replace(outcome[0], key=key))
-                    self.ran.append(student.id)
-                progress(f"Graded {count} of {len(due)}", 0.95 * count / len(due))
+                    result, written = outcome
+                    self._store(student, replace(result, key=digest), written)
+                progress(f"Graded {count} of {len(pending)}", 0.95 * count / len(pending))
 
-    def _due(self) -> list[Student]:
+    def _pending(self) -> list[Student]:
         """List the students for whom the gradebook holds no result that still stands."""
         records = {} if self.options.force else self.gradebook.records()
-        students = [student for student in self.students.download.students if student.files]
-        return [s for s in students if not self._stands(s, records.get(self.students.keys[s.id]))]
+        students = [student for student in self.cohort.download.students if student.files]
+        return [s for s in students if not self._stands(s, records.get(self.cohort.keys[s.id]))]
 
     def _stands(self, student: Student, record: Record | None) -> bool:
         if record is None or (result := record.result) is None or not (result.has_outputs or self.options.scores_only):
             return False
-        folder = self.assignment.folder("autograded", self.students.keys[student.id])
+        folder = self.assignment.folder("autograded", self.cohort.keys[student.id])
         return (
             set(record.grades) == set(self.assignment.graded)
             and all(name in record.grades and record.grades[name].auto == v.score for name, v in result.tests.items())
             and all((folder / f"{original.name}.ipynb").is_file() for original in self.assignment.originals)
-            and result.key == self._key(self.students.read(student))
+            and result.key == self._digest(self.cohort.read(student))
         )
 
-    def _key(self, files: list[File]) -> str:
+    def _digest(self, files: list[File]) -> str:
         """Digest all that a result depends on. The files' times matter only in how they rank attempts."""
         ranks = [file.name for file in newest([file for file in files if file.name.endswith(".ipynb")])]
         contents = [(f.handed_in_as, f.order, f.refusal, hashlib.sha256(f.content).hexdigest()) for f in files]
         limits = self.options.limits
         facts = [contents, ranks, self.assignment.digest, library_digest(), float(limits.seconds), limits.memory]
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+    def _store(self, student: Student, result: Result, written: dict[str, bytes]) -> None:
+        name = self.cohort.keys[student.id]
+        # The files go first. If the run ends between the two, the next one grades this student again.
+        for path, content in (self._companions(name) | written).items():
+            replace_file(self.assignment.folder("autograded", name) / path, content)
+        self.gradebook.record(name, student.name, self._submitted_time(name), result)
+        self.ran.append(student.id)
 
     def _blame_ourselves(self, student: Student, error: BaseException) -> None:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -177,9 +181,9 @@ class _Grading:
                 files[receipt] = path.read_bytes()
         return files
 
-    def _stock_time(self, student: Student) -> datetime | None:
+    def _submitted_time(self, name: str) -> datetime | None:
         """Return the time in `submitted`. The formgrader hides a submission whose time differs from that one."""
-        path = self.assignment.folder("submitted", self.students.keys[student.id]) / "timestamp.txt"
+        path = self.assignment.folder("submitted", name) / TIMESTAMP
         with suppress(OSError, UserError):
             return parse_timestamp(path.read_text(errors="replace")[:100])
         return None

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.database import FORMAT, RESULTS, SHELF, Database, table
 from ml_lab.grading.job import Result
 from ml_lab.grading.lms.spelling import split_name
-from ml_lab.grading.register import find_or_add, register
+from ml_lab.grading.register import MARKERS_COLUMNS, find_or_add, register
 
 _STUDENTS, _SUBMISSIONS, _NOTEBOOKS = map(table, [api.Student, api.SubmittedAssignment, api.SubmittedNotebook])
 _GRADES, _COMMENTS = table(api.Grade), table(api.Comment)
@@ -47,9 +47,6 @@ class Gradebook:
     def __init__(self, database: Database, assignment: Assignment) -> None:
         self.database, self.assignment = database, assignment
         self.ids = database.transaction(lambda connection: register(connection, assignment))
-
-    def students(self) -> list[str]:
-        return self.database.transaction(lambda connection: list(connection.scalars(sql.select(_STUDENTS.c.id))))
 
     def records(self) -> dict[str, Record]:
         return self.database.transaction(self._records)
@@ -98,56 +95,57 @@ class Gradebook:
     def _record(
         self, connection: sql.Connection, student: str, name: str, timestamp: datetime | None, result: Result
     ) -> None:
+        submission, notebooks = self._add_submission(connection, student, name, timestamp)
+        shelved = self._unshelve(connection, submission)
+        old_grades, old_comments = _by_cell(connection, _GRADES, notebooks), _by_cell(connection, _COMMENTS, notebooks)
+
+        def new_row(cell: str, cell_id: str, into: Any) -> dict[str, Any]:
+            row = {"id": api.new_uuid(), "cell_id": cell_id, "notebook_id": notebooks[cell.partition("/")[0]]}
+            return row | {column: shelved[cell].get(column) for column in MARKERS_COLUMNS[into]}
+
+        grades = {cell: old_grades.get(id_) or new_row(cell, id_, _GRADES) for cell, id_ in self.ids.graded.items()}
+        comments = {
+            cell: old_comments.get(id_) or new_row(cell, id_, _COMMENTS) for cell, id_ in self.ids.commented.items()
+        }
+
+        stored = connection.scalar(sql.select(RESULTS.c.content).filter_by(submission_id=submission, format=FORMAT))
+        earlier = Result.from_json(stored) if stored else None
+        result = replace(
+            result,
+            earlier_score=_moved_from(result, earlier, [grade["auto_score"] for grade in old_grades.values()]),
+            to_mark_again=[cell for cell in grades if earlier and _is_stale(grades[cell], cell, result, earlier)],
+        )
+
+        blank = {cell for cell, digest in result.answers.items() if not digest}
+        auto_scores = dict.fromkeys(blank, 0.0) | {cell: verdict.score for cell, verdict in result.tests.items()}
+        for cell, grade in grades.items():
+            is_unmarked = cell not in auto_scores and grade["manual_score"] is None
+            grade["auto_score"] = auto_scores.get(cell)
+            grade["needs_manual_grade"] = is_unmarked or cell in result.to_mark_again
+        for cell, comment in comments.items():
+            comment["auto_comment"] = "No response." if cell in blank else None
+
+        _store(connection, _GRADES, list(grades.values()), old_grades, ("auto_score", "needs_manual_grade"))
+        _store(connection, _COMMENTS, list(comments.values()), old_comments, ("auto_comment",))
+        connection.execute(RESULTS.delete().filter_by(submission_id=submission))
+        connection.execute(
+            RESULTS.insert(), {"submission_id": submission, "format": FORMAT, "content": result.to_json()}
+        )
+
+    def _add_submission(
+        self, connection: sql.Connection, student: str, name: str, timestamp: datetime | None
+    ) -> tuple[str, dict[str, str]]:
+        """Return the id of the submission and, by name, those of its notebooks. Add whatever is not there yet."""
         find_or_add(connection, _STUDENTS, {"id": student}, **_name_parts(name))
         submission = find_or_add(
             connection, _SUBMISSIONS, {"assignment_id": self.ids.assignment, "student_id": student}
         )
         utc = timestamp.astimezone(UTC).replace(tzinfo=None) if timestamp else None
         connection.execute(_SUBMISSIONS.update().filter_by(id=submission).values(timestamp=utc))
-        notebooks = {
+        return submission, {
             title: find_or_add(connection, _NOTEBOOKS, {"notebook_id": notebook, "assignment_id": submission})
             for title, notebook in self.ids.notebooks.items()
         }
-        stored = connection.scalar(sql.select(RESULTS.c.content).filter_by(submission_id=submission, format=FORMAT))
-        earlier = Result.from_json(stored) if stored else None
-        shelved = self._unshelve(connection, submission)
-        grades, comments = (
-            {
-                row.cell_id: row._asdict()
-                for row in connection.execute(sql.select(t).where(t.c.notebook_id.in_(notebooks.values())))
-            }
-            for t in (_GRADES, _COMMENTS)
-        )
-        known = [grade["auto_score"] or 0.0 for grade in grades.values()]
-        before = earlier.score if earlier else sum(known) if known else result.score
-        result.earlier_score = before if abs(before - result.score) > 1e-9 else None
-        result.to_mark_again = []
-
-        def row(cell: str, cell_id: str, existing: dict[str, Any], columns: tuple[str, ...]) -> dict[str, Any]:
-            fresh = {"id": api.new_uuid(), "cell_id": cell_id, "notebook_id": notebooks[cell.partition("/")[0]]}
-            return existing.get(cell_id) or fresh | {column: shelved[cell].get(column) for column in columns}
-
-        new_grades = []
-        for cell, cell_id in self.ids.graded.items():
-            grade = row(cell, cell_id, grades, ("manual_score", "extra_credit"))
-            auto = result.tests[cell].score if cell in result.tests else 0.0 if result.answers.get(cell) == "" else None
-            if earlier and grade["manual_score"] is not None:
-                was_waiting = cell in earlier.to_mark_again and grade.get("needs_manual_grade")
-                if was_waiting or earlier.answers.get(cell, result.answers.get(cell)) != result.answers.get(cell):
-                    result.to_mark_again.append(cell)
-            needs = cell in result.to_mark_again or (auto is None and grade["manual_score"] is None)
-            new_grades.append(grade | {"auto_score": auto, "needs_manual_grade": needs})
-        new_comments = [
-            row(cell, cell_id, comments, ("manual_comment",))
-            | {"auto_comment": "No response." if result.answers.get(cell) == "" else None}
-            for cell, cell_id in self.ids.commented.items()
-        ]
-        _store(connection, _GRADES, new_grades, grades, ("auto_score", "needs_manual_grade"))
-        _store(connection, _COMMENTS, new_comments, comments, ("auto_comment",))
-        connection.execute(RESULTS.delete().filter_by(submission_id=submission))
-        connection.execute(
-            RESULTS.insert(), {"submission_id": submission, "format": FORMAT, "content": result.to_json()}
-        )
 
     def _unshelve(self, connection: sql.Connection, submission: str) -> dict[str, dict[str, Any]]:
         back = (SHELF.c.submission_id == submission) & SHELF.c.cell.in_([*self.ids.graded, *self.ids.commented])
@@ -156,6 +154,26 @@ class Gradebook:
             values[cell] |= json.loads(content)
         connection.execute(SHELF.delete().where(back))
         return values
+
+
+def _by_cell(connection: sql.Connection, source: Any, notebooks: dict[str, str]) -> dict[str, dict[str, Any]]:
+    query = sql.select(source).where(source.c.notebook_id.in_(notebooks.values()))
+    return {row.cell_id: row._asdict() for row in connection.execute(query)}
+
+
+def _moved_from(result: Result, earlier: Result | None, auto_scores: list[float | None]) -> float | None:
+    """Return the score before this run, if it was another. Stock nbgrader leaves only `auto_scores` to go by."""
+    if not earlier and not auto_scores:
+        return None
+    before = earlier.score if earlier else sum(score or 0.0 for score in auto_scores)
+    return before if abs(before - result.score) > 1e-9 else None
+
+
+def _is_stale(grade: dict[str, Any], cell: str, result: Result, earlier: Result) -> bool:
+    """Say whether a marker's score is for an answer that has changed since, in this run or in an earlier one."""
+    has_changed = cell in earlier.answers and earlier.answers[cell] != result.answers.get(cell)
+    is_still_waiting = cell in earlier.to_mark_again and bool(grade.get("needs_manual_grade"))
+    return grade["manual_score"] is not None and (has_changed or is_still_waiting)
 
 
 def _store(

@@ -13,7 +13,6 @@ from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.autograder import terms_as_files
 from ml_lab.grading.autotests import with_generated_tests
 from ml_lab.grading.database import Database
-from ml_lab.grading.job import Terms, library_digest
 from ml_lab.grading.sandbox.limits import Limits
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -44,16 +43,7 @@ def _with_all_tests(assignment: Assignment) -> Assignment:
 
 
 def _contents(assignment: Assignment) -> dict[str, bytes]:
-    terms = Terms(
-        assignment.originals,
-        assignment.rivals(),
-        assignment.files,
-        assignment.editable,
-        Limits(assignment.seconds),
-        private=(),
-        scores_only=True,
-        library=library_digest(),
-    )
+    terms = assignment.terms(Limits(assignment.seconds), private=(), scores_only=True)
     return {
         **{name: (_TEMPLATES / name).read_bytes().replace(b"\r\n", b"\n") for name in _SCRIPTS},
         "python-version.txt": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),

@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-import re
 from dataclasses import asdict, dataclass, field
 from functools import cache
-from typing import Any
 
 from ml_lab.course.folder import PACKAGE, library_files
 from ml_lab.grading.cells import Unreadable
+from ml_lab.grading.graded_notebook import graded_notebook
 from ml_lab.grading.intake import File, take_in
 from ml_lab.grading.original import Original, Signature
 from ml_lab.grading.repair import Part, repair
@@ -17,7 +16,14 @@ from ml_lab.grading.sandbox.limits import Limits
 from ml_lab.grading.verdicts import Verdict
 from ml_lab.grading.wording import printable
 
-_PICTURES = ("image/png", "image/jpeg", "image/gif")
+
+@cache
+def library_digest() -> str:
+    """Identify the code and the data of ml_lab, on which every result depends."""
+    digest = hashlib.sha256()
+    for path in library_files():
+        digest.update(path.relative_to(PACKAGE).as_posix().encode() + path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -29,9 +35,9 @@ class Terms:
     files: dict[str, bytes]
     editable: frozenset[str]  # those of the files that a student may replace
     limits: Limits
-    private: tuple[str, ...]
+    private: tuple[str, ...]  # folders that students' code may not read
     scores_only: bool
-    library: str  # the grader's `library_digest`
+    library: str = field(default_factory=library_digest)  # the grader's, which a cluster's worker must match
 
 
 @dataclass
@@ -44,9 +50,9 @@ class Result:
     graded_files: list[str] = field(default_factory=list)  # as they were handed in
     confined: bool = True
     has_outputs: bool = True
-    key: str = ""
+    key: str = ""  # a digest of all that the result depends on
     to_mark_again: list[str] = field(default_factory=list)  # answers that changed after they were marked
-    earlier_score: float | None = None
+    earlier_score: float | None = None  # if this run moved it
 
     @property
     def score(self) -> float:
@@ -91,8 +97,8 @@ def grade_files(terms: Terms, handed_in: list[File]) -> tuple[Result, dict[str, 
         result.notes += [printable(prefix + note) for note in repairs + ran.notes]
         result.confined &= ran.confined
         result.tests |= {f"{original.name}/{name}": verdict for name, verdict in ran.verdicts.items()}
-        result.answers |= {f"{original.name}/{name}": digest for name, digest in _digests(parts).items()}
-        written[f"{original.name}.ipynb"] = _notebook(parts, original, ran)
+        result.answers |= {f"{original.name}/{name}": digest for name, digest in _answer_digests(parts).items()}
+        written[f"{original.name}.ipynb"] = graded_notebook(parts, original, ran.outputs)
     return result, written
 
 
@@ -104,16 +110,7 @@ def try_grading(terms: Terms, handed_in: list[File]) -> tuple[Result, dict[str, 
         return printable(cause)
 
 
-@cache
-def library_digest() -> str:
-    """Identify the code and the data of ml_lab, on which every result depends."""
-    digest = hashlib.sha256()
-    for path in library_files():
-        digest.update(path.relative_to(PACKAGE).as_posix().encode() + path.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
-
-
-def _digests(parts: list[Part]) -> dict[str, str]:
+def _answer_digests(parts: list[Part]) -> dict[str, str]:
     added = [part.cell.source for part in parts if part.is_own and not part.cell.name]
     digests = {}
     for part in parts:
@@ -121,42 +118,3 @@ def _digests(parts: list[Part]) -> dict[str, str]:
             text = json.dumps([part.cell.source.split(), part.cell.attachments, added if part.is_elsewhere else []])
             digests[part.cell.name] = "" if part.is_blank else hashlib.sha256(text.encode()).hexdigest()[:16]
     return digests
-
-
-def _notebook(parts: list[Part], original: Original, ran: Run) -> bytes:
-    """Write the notebook that the formgrader shows. As with nbgrader's own, the hidden tests are in it."""
-    cells = []
-    for k, part in enumerate(parts):
-        cell = part.cell
-        metadata: dict[str, Any] = {"nbgrader": cell.role} if cell.role else {}
-        source = cell.source if part.is_own else original.source(cell)
-        content: dict[str, Any] = {"cell_type": cell.kind, "id": f"cell-{k}", "metadata": metadata, "source": source}
-        if part.is_own:
-            metadata["ml_lab"] = {"own": True}
-        if cell.kind == "code":
-            content |= {"execution_count": None, "outputs": ran.outputs.get(k, [])}
-        else:
-            content["attachments"] = _pictures(cell.attachments)
-            if part.is_own:
-                metadata["ml_lab"]["text"], content["source"] = source, _inert(source)
-        cells.append(content)
-    return json.dumps(
-        {"cells": cells, "metadata": original.metadata, "nbformat": 4, "nbformat_minor": 5}, indent=1
-    ).encode()
-
-
-def _inert(markdown: str) -> str:
-    """Break up tags and script links with a space. The formgrader would run them with the instructor's rights."""
-    markdown = re.sub(r"<(?=[^\s=\d])", "< ", markdown)
-    markdown = re.sub(r"\](?=:|\((?!https?://|attachment:|data:image/(png|jpeg|gif);|#))", "] ", markdown)
-    return re.sub(r"\\(?=href|require)", r"\\ ", markdown)
-
-
-def _pictures(attachments: dict[str, Any]) -> dict[str, dict[str, str]]:
-    kept = {}
-    for name, bundle in attachments.items():
-        for kind in _PICTURES if isinstance(bundle, dict) else ():
-            data = "".join(map(str, bundle[kind])) if isinstance(bundle.get(kind), str | list) else ""
-            if re.fullmatch(r"[A-Za-z0-9+/=\s]+", data):
-                kept[name] = {kind: data}
-    return kept

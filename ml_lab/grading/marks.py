@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.gradebook import Record
+from ml_lab.grading.job import Result
 from ml_lab.grading.lateness import Lateness
 from ml_lab.grading.lms import Student
 from ml_lab.grading.lms.sheets import csv_bytes
@@ -18,11 +19,15 @@ class Row:
     key: str  # their id in the gradebook
     status: str  # graded, needs_marking, missing, unreadable or error
     notes: list[str] = field(default_factory=list)
-    record: Record | None = None  # only for the first two
+    record: Record | None = None  # only if graded or needs_marking
     waiting: list[str] = field(default_factory=list)  # cells that need a marker
     auto_score: float | None = None
     manual_score: float | None = None  # written answers, and a marker's changes to the tests' scores
     lateness: Lateness = field(default_factory=Lateness)
+
+    @property
+    def result(self) -> Result | None:
+        return self.record.result if self.record else None
 
     @property
     def earned(self) -> float:
@@ -42,7 +47,7 @@ def counted_cells(assignment: Assignment, *, auto_only: bool) -> list[str]:
 
 
 def maximum(assignment: Assignment, *, auto_only: bool) -> float:
-    return sum(assignment.graded[name].points for name in counted_cells(assignment, auto_only=auto_only))
+    return assignment.points(counted_cells(assignment, auto_only=auto_only))
 
 
 def marked_row(student: Student, key: str, record: Record, cells: list[str]) -> Row:

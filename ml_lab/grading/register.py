@@ -13,8 +13,10 @@ from ml_lab.grading.database import FORMAT, SHELF, table
 
 _ASSIGNMENTS, _NOTEBOOKS, _CELLS, _SOURCES = map(table, [api.Assignment, api.Notebook, api.BaseCell, api.SourceCell])
 _SUBMITTED, _GRADES, _COMMENTS = map(table, [api.SubmittedNotebook, api.Grade, api.Comment])
-_KINDS = {kind.__mapper__.polymorphic_identity: kind for kind in (api.GradeCell, api.SolutionCell, api.TaskCell)}
-_MANUAL = {_GRADES: ("manual_score", "extra_credit"), _COMMENTS: ("manual_comment",)}
+# A cell has one row of each kind for which its metadata sets the flag.
+_FLAGS = {api.GradeCell: "grade", api.SolutionCell: "solution", api.TaskCell: "task"}
+_KINDS = {kind.__mapper__.polymorphic_identity: kind for kind in _FLAGS}
+MARKERS_COLUMNS = {_GRADES: ("manual_score", "extra_credit"), _COMMENTS: ("manual_comment",)}
 
 
 @dataclass
@@ -41,7 +43,9 @@ def register(connection: sql.Connection, assignment: Assignment) -> Registered:
     for name, notebook in connection.execute(
         sql.select(_NOTEBOOKS.c.name, _NOTEBOOKS.c.id).where(_NOTEBOOKS.c.assignment_id == ids.assignment)
     ).all():
-        _register_cells(connection, name, notebook, assignment.registered.get(name, []), ids)
+        cells = assignment.registered.get(name, [])
+        _register_cells(connection, name, notebook, cells, ids)
+        _register_sources(connection, notebook, cells)
         if name not in ids.notebooks:
             connection.execute(_SUBMITTED.delete().where(_SUBMITTED.c.notebook_id == notebook))
             connection.execute(_NOTEBOOKS.delete().where(_NOTEBOOKS.c.id == notebook))
@@ -62,11 +66,9 @@ def _register_cells(connection: sql.Connection, name: str, notebook: str, cells:
         (row.name, row.type): row.id for row in connection.execute(sql.select(_CELLS).filter_by(notebook_id=notebook))
     }
     for cell in cells:
-        is_task = bool(cell.role.get("task"))
         points = {"max_score": cell.points, "cell_type": cell.kind}
-        wanted = {api.GradeCell: bool(cell.role.get("grade")), api.SolutionCell: cell.is_answer, api.TaskCell: is_task}
         for identity, kind in _KINDS.items():
-            if not wanted[kind]:
+            if not cell.role.get(_FLAGS[kind]):
                 continue
             values = {} if kind is api.SolutionCell else points
             if (cell_id := known.pop((cell.name, identity), None)) is None:
@@ -81,7 +83,7 @@ def _register_cells(connection: sql.Connection, name: str, notebook: str, cells:
             if kind is not api.GradeCell:
                 ids.commented[f"{name}/{cell.name}"] = cell_id
 
-    for (cell_name, identity), cell_id in known.items():
+    for (cell_name, identity), cell_id in known.items():  # what is left is no longer in the notebook
         if count := _shelve(connection, f"{name}/{cell_name}", cell_id):
             ids.warnings.append(
                 f"The cell {cell_name} has left the assignment. Its manual marks and comments ({count}) no longer "
@@ -90,6 +92,9 @@ def _register_cells(connection: sql.Connection, name: str, notebook: str, cells:
         for part in (table(_KINDS[identity]), _CELLS):
             connection.execute(part.delete().where(part.c.id == cell_id))
 
+
+def _register_sources(connection: sql.Connection, notebook: str, cells: list[Cell]) -> None:
+    """Store the text and the checksum of each cell that stock nbgrader restores or compares."""
     named = [cell for cell in cells if cell.is_answer or cell.is_locked]
     gone = _SOURCES.c.name.not_in([cell.name for cell in named])
     connection.execute(_SOURCES.delete().where(_SOURCES.c.notebook_id == notebook, gone))
@@ -100,15 +105,15 @@ def _register_cells(connection: sql.Connection, name: str, notebook: str, cells:
         _update(connection, _SOURCES, row, source)
 
 
-def _update(connection: sql.Connection, where: Any, row: str, values: dict[str, Any]) -> None:
-    differs = sql.or_(*(where.c[column].is_distinct_from(value) for column, value in values.items()))
-    connection.execute(where.update().where(where.c.id == row, differs).values(values))
+def _update(connection: sql.Connection, into: Any, row: str, values: dict[str, Any]) -> None:
+    differs = sql.or_(*(into.c[column].is_distinct_from(value) for column, value in values.items()))
+    connection.execute(into.update().where(into.c.id == row, differs).values(values))
 
 
 def _shelve(connection: sql.Connection, name: str, cell_id: str) -> int:
     """Delete a cell's grades and comments, and keep what a marker entered. Return how much that was."""
     kept = []
-    for source, columns in _MANUAL.items():
+    for source, columns in MARKERS_COLUMNS.items():
         query = sql.select(_SUBMITTED.c.assignment_id, *(source.c[column] for column in columns))
         for submission, *values in connection.execute(
             query.join_from(source, _SUBMITTED).where(source.c.cell_id == cell_id)

@@ -5,6 +5,7 @@ import re
 import statistics
 from collections import Counter, defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -14,14 +15,25 @@ import yaml
 from ml_lab.course.folder import PACKAGE, Course, is_course
 from ml_lab.grading import marks, markup
 from ml_lab.grading.assignment import Assignment
-from ml_lab.grading.feedback import exercises_of, graded_cells
+from ml_lab.grading.graded_notebook import graded_cells
 from ml_lab.grading.job import Result
 from ml_lab.grading.lms import Student
 from ml_lab.grading.marks import Row
 from ml_lab.grading.similarity import Pair, similar_pairs
 
 _BINS = 10
+_MOST_MISTAKES = 12
 _REFERENCES = ("core", "autodiff", "inference", "regression", "classification", "nn", "checks/exercises")
+
+
+@dataclass(frozen=True)
+class _Mistake:
+    exercise: str
+    name: str
+    count: int  # of students
+    hint: str
+    see: str  # where the book explains it
+    link: str | None
 
 
 def report_page(
@@ -33,7 +45,7 @@ def report_page(
     with_feedback: set[Student],
     auto_only: bool,
 ) -> str:
-    results = {row.key: row.record.result for row in rows if row.record and row.record.result}
+    results = {row.key: row.result for row in rows if row.result}
     run = [row for row in rows if row.key in results]
     is_final = all(row.status == "graded" for row in run)
     scores = [(row.total if is_final else row.auto_score) or 0.0 for row in run]
@@ -66,9 +78,9 @@ def report_page(
 
 def _pass_rates(assignment: Assignment, results: list[Result]) -> list[dict[str, Any]]:
     rates = []
-    for name, cells in exercises_of(assignment).items():
+    for name, cells in assignment.exercises.items():
         if results and assignment.graded[cells[0]].is_test:
-            points = sum(assignment.graded[cell].points for cell in cells)
+            points = assignment.points(cells)
             scores = [sum(result.tests[cell].score for cell in cells) for result in results]
             passed = sum(not any(result.tests[cell].feedback for cell in cells) for result in results)
             rates.append(
@@ -77,8 +89,9 @@ def _pass_rates(assignment: Assignment, results: list[Result]) -> list[dict[str,
     return rates
 
 
-def _mistakes(assignment: Assignment, results: list[Result], out: Path) -> list[dict[str, Any]]:
-    exercise = {cell: name for name, cells in exercises_of(assignment).items() for cell in cells}
+def _mistakes(assignment: Assignment, results: list[Result], out: Path) -> list[_Mistake]:
+    """Return the commonest of the known mistakes, each with what its students were told."""
+    exercise = {cell: name for name, cells in assignment.exercises.items() for cell in cells}
     students: dict[tuple[str, str], set[int]] = defaultdict(set)
     feedback = {}
     for k, result in enumerate(results):
@@ -86,22 +99,14 @@ def _mistakes(assignment: Assignment, results: list[Result], out: Path) -> list[
             if verdict.mistake:
                 students[exercise[cell], verdict.mistake].add(k)
                 feedback[exercise[cell], verdict.mistake] = [line.strip() for line in verdict.feedback.splitlines()]
-    links, found = _chapter_links(assignment.root, out) if students else {}, []
-    for key in sorted(students, key=lambda key: (-len(students[key]), key))[:12]:
+    links = _chapter_links(assignment.root, out) if students else {}
+    found = []
+    for key in sorted(students, key=lambda key: (-len(students[key]), key))[:_MOST_MISTAKES]:
         lines = feedback[key]
         see = lines.pop().removeprefix("See ").rstrip(".") if lines[-1].startswith("See ") else ""
         chapter = re.search(r"chapters? (\d+)", see)
         link = links.get(chapter[1]) if chapter else None
-        found.append(
-            {
-                "exercise": key[0],
-                "name": key[1],
-                "count": len(students[key]),
-                "hint": lines[-1],
-                "see": see,
-                "link": link,
-            }
-        )
+        found.append(_Mistake(*key, count=len(students[key]), hint=lines[-1], see=see, link=link))
     return found
 
 
@@ -112,18 +117,23 @@ def _chapter_links(root: Path, out: Path) -> dict[str, str]:
     address = ""
     with suppress(OSError, yaml.YAMLError, LookupError, TypeError):
         address = str(yaml.safe_load((root / "_config.yml").read_bytes())["html"]["baseurl"]).rstrip("/")
-    links = {}
-    for path in Course(root).chapters:
-        if number := re.search(rb'"# (\d+)\. ', path.read_bytes()[:2000]):
-            page = path.relative_to(root).with_suffix(".html")
-            built = [site / page for site in (root / "_build" / "site", root / "site", root / "_build" / "html")]
-            local = next((file for file in built if file.is_file()), path)
-            links[number[1].decode()] = local.as_uri()
-            with suppress(ValueError):  # on Windows, another drive
-                links[number[1].decode()] = quote(Path(os.path.relpath(local, out.resolve())).as_posix())
-            if address.startswith(("https://", "http://")):
-                links[number[1].decode()] = f"{address}/{page.as_posix()}"
-    return links
+
+    def link(chapter: Path) -> str:
+        page = chapter.relative_to(root).with_suffix(".html")
+        if address.startswith(("https://", "http://")):
+            return f"{address}/{page.as_posix()}"
+        built = [root / site / page for site in ("_build/site", "site", "_build/html")]
+        local = next((file for file in built if file.is_file()), chapter)
+        try:
+            return quote(Path(os.path.relpath(local, out.resolve())).as_posix())
+        except ValueError:  # on Windows, another drive
+            return local.as_uri()
+
+    return {
+        number[1].decode(): link(chapter)
+        for chapter in Course(root).chapters
+        if (number := re.search(rb'"# (\d+)\. ', chapter.read_bytes()[:2000]))
+    }
 
 
 def _pairs(assignment: Assignment, rows: list[Row]) -> list[Pair]:
@@ -132,7 +142,7 @@ def _pairs(assignment: Assignment, rows: list[Row]) -> list[Pair]:
         row.student.id: "\n\n".join(
             cell.source
             for original in originals
-            for cell, is_own, _ in graded_cells(assignment, original, row.key)
+            for cell, is_own, _ in graded_cells(assignment.folder("autograded", row.key), original)
             if is_own and cell.kind == "code"
         )
         for row in rows

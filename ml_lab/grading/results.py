@@ -4,15 +4,20 @@ import hashlib
 import json
 import zipfile
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from ml_lab.grading import marks
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.feedback import feedback_page
-from ml_lab.grading.lms import Download, Roster, feedback_name, upload_sheet
+from ml_lab.grading.lms import Download, Roster, Student, feedback_name, upload_sheet
 from ml_lab.grading.marks import Row
 from ml_lab.grading.out_folder import OutFolder
 from ml_lab.grading.report import report_page
+
+
+class _Page(NamedTuple):
+    name: str  # its path among the results
+    key: str  # a digest of what it shows
 
 
 def write_results(
@@ -22,60 +27,70 @@ def write_results(
     download: Download,
     roster: Roster | None,
     warnings: list[str],
+    *,
     scores_only: bool,
     auto_only: bool,
-) -> list[Path]:
-    """Return what was written. `warnings` gains those about the upload."""
+) -> tuple[list[Path], list[str]]:
+    """Return what was written, and the warnings with those about the upload added."""
     names = ["grades.csv", "report.html"]
     out.write("grades.csv", marks.grades_sheet(rows, marks.maximum(assignment, auto_only=True)))
-
-    pages = {}
-    for row in rows:
-        if row.record and row.record.result:
-            name, record = f"feedback/{row.key}.html", row.record
-            shown = [
-                row.student.name,
-                record.grades,
-                record.comments,
-                row.waiting,
-                row.lateness.explanation,
-                row.penalty,
-            ]
-            key = _digest([row.record.result.key, row.record.result.has_outputs, shown, auto_only])
-            if not out.keep(name, key):
-                if scores_only:
-                    continue
-                out.write(name, feedback_page(assignment, row, auto_only=auto_only).encode(errors="replace"), key)
-            pages[row.student] = (name, key)
-    names += ["feedback"] * bool(pages)
-
+    if pages := _write_feedback(out, assignment, rows, scores_only=scores_only, auto_only=auto_only):
+        names.append("feedback")
     if roster:
         totals = {row.student: row.total for row in rows if row.total is not None and not row.student.unmatched}
         sheet, remarks = upload_sheet(roster, totals, maximum=marks.maximum(assignment, auto_only=auto_only))
-        warnings += remarks
+        warnings = warnings + remarks
         out.write("upload.csv", sheet)
         names.append("upload.csv")
+    if roster and not scores_only:
         members = {feedback_name(download, student): page for student, page in pages.items() if not student.unmatched}
-        if not scores_only:
-            if not out.keep("feedback.zip", _digest(members)):
-                out.write("feedback.zip", lambda file: _pack(file, out.path, members), _digest(members))
-            names.append("feedback.zip")
+        if not out.keep("feedback.zip", key := _digest(members)):
+            out.write("feedback.zip", lambda file: _pack(file, out.path, members), key)
+        names.append("feedback.zip")
+    _write_report(out, assignment, rows, warnings, with_feedback=set(pages), auto_only=auto_only)
+    return [out.path / name for name in names], warnings
 
-    results = [row.record.result.key if row.record and row.record.result else "" for row in rows]
-    facts = [
-        (row.student.id, row.student.name, row.status, row.notes, row.waiting, row.earned, row.total) for row in rows
-    ]
-    key = _digest([assignment.digest, results, facts, warnings, auto_only, len(pages), str(out.path.resolve())])
+
+def _write_feedback(
+    out: OutFolder, assignment: Assignment, rows: list[Row], *, scores_only: bool, auto_only: bool
+) -> dict[Student, _Page]:
+    """Return the pages that are up to date. With `scores_only` none is written, but a current one stays."""
+    pages = {}
+    for row in rows:
+        if not (row.record and row.result):
+            continue
+        marking = [row.record.grades, row.record.comments, row.waiting]
+        shown = [row.student.name, *marking, row.lateness.explanation, row.penalty]
+        page = _Page(f"feedback/{row.key}.html", _digest([row.result.key, row.result.has_outputs, shown, auto_only]))
+        if out.keep(page.name, page.key):
+            pages[row.student] = page
+        elif not scores_only:
+            out.write(page.name, feedback_page(assignment, row, auto_only=auto_only).encode(errors="replace"), page.key)
+            pages[row.student] = page
+    return pages
+
+
+def _write_report(
+    out: OutFolder,
+    assignment: Assignment,
+    rows: list[Row],
+    warnings: list[str],
+    *,
+    with_feedback: set[Student],
+    auto_only: bool,
+) -> None:
+    results = [row.result.key if row.result else "" for row in rows]
+    facts = [(r.student.id, r.student.name, r.status, r.notes, r.waiting, r.earned, r.total) for r in rows]
+    key = _digest([assignment.digest, results, facts, warnings, auto_only, len(with_feedback), str(out.path.resolve())])
     if not out.keep("report.html", key):
-        page = report_page(assignment, rows, warnings, out=out.path, with_feedback=set(pages), auto_only=auto_only)
+        page = report_page(assignment, rows, warnings, out=out.path, with_feedback=with_feedback, auto_only=auto_only)
         out.write("report.html", page.encode(errors="replace"), key)
-    return [out.path / name for name in names]
 
 
-def _pack(file: BinaryIO, folder: Path, members: dict[str, tuple[str, str]]) -> None:
+def _pack(file: BinaryIO, folder: Path, members: dict[str, _Page]) -> None:
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for member, (name, _) in members.items():
-            archive.write(folder / name, member)
+        for member, page in members.items():
+            archive.write(folder / page.name, member)
 
 
 def _digest(facts: Any) -> str:

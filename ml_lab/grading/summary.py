@@ -22,7 +22,7 @@ def _lines(assignment: str, summary: Summary) -> Iterator[tuple[str, str]]:
     yield f"{assignment}: {counts}. Ran {len(ran)}; {unchanged} unchanged.", "bold"
 
     for row in rows:
-        result = row.record.result if row.record and row.student.id in ran else None
+        result = row.result if row.student.id in ran else None
         if result and result.earlier_score is not None:
             yield (
                 f"Moved: {row.student.id}, from {format_points(result.earlier_score)} to {format_points(result.score)}",

@@ -2,7 +2,7 @@
 
 from ml_lab._errors import UserError
 from ml_lab.grading import marks
-from ml_lab.grading.collect import Class
+from ml_lab.grading.collect import Cohort
 from ml_lab.grading.gradebook import Gradebook
 from ml_lab.grading.job import Result
 from ml_lab.grading.lateness import Policy
@@ -16,15 +16,15 @@ _UNCONFINED = (
 
 
 def tally(
-    students: Class, gradebook: Gradebook, failures: dict[str, tuple[str, str]], policy: Policy, *, auto_only: bool
+    cohort: Cohort, gradebook: Gradebook, failures: dict[str, tuple[str, str]], policy: Policy, *, auto_only: bool
 ) -> tuple[list[Row], list[str]]:
     """Return the rows and the warnings, and store the penalties. `failures` gives a status and its cause by student."""
     records, rows, results, penalties = gradebook.records(), [], [], {}
     cells = marks.counted_cells(gradebook.assignment, auto_only=auto_only)
-    aliases = {alias for student in students.download.students for alias in student.aliases}
+    aliases = {alias for student in cohort.download.students for alias in student.aliases}
     policy = policy.with_zeros_restored(aliases)
-    for student in students.download.students:
-        key = students.keys[student.id]
+    for student in cohort.download.students:
+        key = cohort.keys[student.id]
         if not student.files:
             row = Row(student, key, "missing")
         elif student.id in failures:
@@ -34,15 +34,15 @@ def tally(
             row, result = marks.marked_row(student, key, records[key], cells), records[key].result
             assert result is not None
             results.append(result)
-            _assess_lateness(row, result, students, policy, marks.maximum(gradebook.assignment, auto_only=auto_only))
+            _assess_lateness(row, result, cohort, policy, marks.maximum(gradebook.assignment, auto_only=auto_only))
             if abs(row.penalty - records[key].penalty) > 1e-9:
                 penalties[key] = row.penalty
         row.notes += [*student.notes, *filter(None, [student.unmatched])]
         rows.append(row)
     gradebook.set_penalties(penalties)
 
-    warnings = [_UNCONFINED] * any(not result.confined for result in results)
-    warnings += students.warnings[:20] + gradebook.ids.warnings + _about_tests(results)
+    warnings = [] if all(result.confined for result in results) else [_UNCONFINED]
+    warnings += cohort.warnings[:20] + gradebook.ids.warnings + _about_tests(results)
     warnings += policy.unknown(aliases)
     if penalties and not policy.due:
         warnings.append(f"This run has no --due, so earlier late penalties ({len(penalties)}) are lifted.")
@@ -57,14 +57,14 @@ def _about_tests(results: list[Result]) -> list[str]:
     return warnings
 
 
-def _assess_lateness(row: Row, result: Result, students: Class, policy: Policy, maximum: float) -> None:
+def _assess_lateness(row: Row, result: Result, cohort: Cohort, policy: Policy, maximum: float) -> None:
     """Go by the files that were graded, so that a later attempt which could not be read costs nothing."""
     student = row.student
     graded = [file for file in student.files if file.entry in result.graded_files]
     time = max((file.time for file in graded if file.time), default=None)
-    if not students.download.system:  # in an LMS's download, a timestamp.txt is the student's own work
+    if not cohort.download.system:  # in an LMS's download, a timestamp.txt is the student's own work
         try:
-            time = students.timestamp(student)
+            time = cohort.timestamp(student)
         except UserError as error:
             row.notes.append(str(error))
     is_flagged = any(file.late for file in graded)
