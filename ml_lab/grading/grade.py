@@ -120,7 +120,7 @@ class _Grading:
         def jobs() -> Iterator[tuple[tuple[Student, str], tuple[Terms, list[File]]]]:
             for student in pending:
                 files = self.cohort.read(student)
-                yield (student, self._digest(files)), (terms, files)
+                yield (student, self._digest(student, files)), (terms, files)
 
         with open_executor(options.jobs, options.scheduler) as (executor, width):
             for count, ((student, digest), future) in enumerate(as_completed(executor, width, try_grading, jobs()), 1):
@@ -147,15 +147,16 @@ class _Grading:
             set(record.grades) == set(self.assignment.graded)
             and all(name in record.grades and record.grades[name].auto == v.score for name, v in result.tests.items())
             and all((folder / f"{original.name}.ipynb").is_file() for original in self.assignment.originals)
-            and result.key == self._digest(self.cohort.read(student))
+            and result.key == self._digest(student, self.cohort.read(student))
         )
 
-    def _digest(self, files: list[File]) -> str:
-        """Digest all that a result depends on. The files' times matter only in how they rank attempts."""
+    def _digest(self, student: Student, files: list[File]) -> str:
+        """Digest all that a record depends on. The files' times matter only in how they rank attempts."""
         ranks = [file.name for file in newest([file for file in files if file.name.endswith(".ipynb")])]
         contents = [(f.handed_in_as, f.order, f.refusal, hashlib.sha256(f.content).hexdigest()) for f in files]
         limits = self.options.limits
         facts = [contents, ranks, self.assignment.digest, library_digest(), float(limits.seconds), limits.memory]
+        facts.append(str(self._submitted_time(self.cohort.keys[student.id])))
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
     def _store(self, student: Student, result: Result, written: dict[str, bytes]) -> None:

@@ -7,6 +7,9 @@ from contextlib import closing
 
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
+from nbgrader.apps.api import NbGraderAPI
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config
 
 from ml_lab._errors import UserError
 from ml_lab.grading.late_rules import read_policy
@@ -129,6 +132,16 @@ def test_a_timestamps_offset_is_hours_and_a_student_without_work_is_missing(tmp_
         ]
     assert (tmp_path / "autograded/ann/sums/timestamp.txt").is_file()  # nbgrader release_feedback needs it
     assert (rows["bo"]["status"], rows["bo"]["auto_score"], rows["bo"]["total"]) == ("missing", "", "")
+
+
+def test_the_same_notebook_handed_in_again_stays_in_the_formgrader(tmp_path):
+    timestamp = hand_in(make_course(tmp_path), "ann").with_name("timestamp.txt")
+    course = CourseDirectory(root=str(tmp_path), course_id="made_up")
+    formgrader = NbGraderAPI(course, config=Config({"Exchange": {"root": str(tmp_path)}}))
+    for time in ("2026-10-01 22:00:00.000000 UTC", "2026-10-01 23:00:00.000000 UTC"):
+        timestamp.write_text(time)
+        grade_class(tmp_path)
+        assert formgrader.get_autograded_students("sums") == {"ann"}
 
 
 def test_generated_tests_come_from_the_gradebook_and_are_never_taken_for_comments(tmp_path):
