@@ -144,6 +144,14 @@ def test_the_same_notebook_handed_in_again_stays_in_the_formgrader(tmp_path):
         assert formgrader.get_autograded_students("sums") == {"ann"}
 
 
+@pytest.mark.parametrize("magic", ["load_ext", "reload_ext"])
+def test_autoreload_leaves_no_errors_in_the_feedback(tmp_path, magic):
+    source = f"%{magic} autoreload\n%autoreload 2\ndef double(x):\n    return 2 * x"
+    hand_in(make_course(tmp_path), "ann", double=source)
+    assert grade_class(tmp_path)[1]["ann"]["auto_score"] == "6"
+    assert "Error" not in (tmp_path / "marks/feedback/ann.html").read_text()
+
+
 def test_generated_tests_come_from_the_gradebook_and_are_never_taken_for_comments(tmp_path):
     source = sums(separate=False)
     cell(source, "total_visible").source = "### AUTOTEST total(X)"

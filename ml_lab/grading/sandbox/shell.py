@@ -11,6 +11,7 @@ import re
 import subprocess
 import sys
 import traceback
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -109,6 +110,8 @@ class Shell(InteractiveShell):
         magics: Any = self.magics_manager
         for name in _IGNORED_MAGICS:
             magics.register_function(lambda line: None, "line", name)
+        for name in ("load_ext", "reload_ext"):
+            magics.register_function(_without_autoreload(magics.magics["line"][name]), "line", name)
         for name in _SCRIPT_MAGICS:
             if not confined or name in ("bash", "sh"):
                 magics.register_function(lambda line, cell: self.system(cell), "cell", name)
@@ -153,6 +156,11 @@ class Shell(InteractiveShell):
 def the_shell() -> Shell:
     config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"display_pub_class": _Publisher}})
     return Shell.instance(config=config, display_pub_class=_Publisher)
+
+
+def _without_autoreload(load: Callable[[str], Any]) -> Callable[[str], Any]:
+    """That extension reads every module's source, and prints a traceback for each that it may not read."""
+    return lambda line: None if line.strip() == "autoreload" else load(line)
 
 
 def _meaning(value: Any) -> dict[str, Any] | None:
