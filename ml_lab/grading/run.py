@@ -47,18 +47,23 @@ def run(
     """Run the cells with the assignment's `files` and the student's `own_files` beside them."""
     given = "\n".join(original.source(cell) for cell in original.cells if cell.kind == "code")
     preloaded = tuple(sorted({module for word, module in _SLOW_IMPORTS.items() if word in given}))
-    taken = {"/".join(name.split("/")[:k]) for name in files for k in range(1, name.count("/") + 2)}
-    beside = {
-        name: content
-        for name, content in own_files.items()
-        if name not in taken and not any(name.startswith(f"{other}/") for other in [*files, *own_files])
-    }
+    folder = {**_without_clashes(own_files, files), **files}
     setting = Setting(
-        limits, {**beside, **files}, original.allowed_imports, preloaded, private, original.has_checker, not scores_only
+        limits, folder, original.allowed_imports, preloaded, private, original.has_checker, figures=not scores_only
     )
     runner = _Runner(parts, original, limits)
     runner.run(plan(parts, original, to_last_test=scores_only), setting, files)
     return runner.result
+
+
+def _without_clashes(own_files: Mapping[str, bytes], files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Drop a student's file that is named as one of our files or folders, or that needs a file to be a folder."""
+    taken = {"/".join(name.split("/")[:k]) for name in files for k in range(1, name.count("/") + 2)}
+    return {
+        name: content
+        for name, content in own_files.items()
+        if name not in taken and not any(name.startswith(f"{other}/") for other in [*files, *own_files])
+    }
 
 
 class _Runner:
@@ -67,7 +72,7 @@ class _Runner:
         self.collector = Collector()
         self.result = Run(outputs=self.collector.outputs)
         self.lost_statements = 0
-        self.failed: set[int] = set()
+        self.failed: set[int] = set()  # the cells whose failure has been noted
 
     def run(self, steps: list[Step], setting: Setting, checker_files: Mapping[str, bytes]) -> None:
         """After a loss, a new process replays the steps that ran to their end, and goes on."""

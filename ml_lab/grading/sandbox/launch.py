@@ -36,7 +36,7 @@ class LaunchError(RuntimeError):
     """A process could not be started. That is no student's fault."""
 
 
-class Spawner:
+class _Spawner:
     """Starts each process as a new interpreter."""
 
     def __init__(self, modules: tuple[str, ...]) -> None:
@@ -72,7 +72,7 @@ class Spawner:
         remove_folder(self.folder)
 
 
-class ForkServer:
+class _ForkServer:
     """The grader's handle on a fork server. Popen starts it, since a Dask worker may not have children of its own."""
 
     def __init__(self, modules: tuple[str, ...]) -> None:
@@ -121,18 +121,18 @@ class ForkServer:
                 raise LaunchError(f"the fork server has stopped. {last_words(self)}") from None
 
 
-Launcher = Spawner | ForkServer
+Launcher = _Spawner | _ForkServer
 
 _launchers: dict[tuple[bool, tuple[str, ...]], Launcher] = {}
 _lock = threading.Lock()
 
 
-def launcher(modules: tuple[str, ...]) -> Launcher:
+def launcher_for(modules: tuple[str, ...]) -> Launcher:
     """Return a launcher whose processes have these modules imported. It is kept for later notebooks."""
     with _lock:
         known = _launchers.get((CAN_FORK, modules))
         if known is None or not known.is_alive():
-            known = _launchers[CAN_FORK, modules] = ForkServer(modules) if CAN_FORK else Spawner(modules)
+            known = _launchers[CAN_FORK, modules] = _ForkServer(modules) if CAN_FORK else _Spawner(modules)
         return known
 
 
@@ -144,9 +144,10 @@ def close_launchers() -> None:
             _launchers.popitem()[1].close()
 
 
-def last_words(source: Launcher) -> str:
+def last_words(launcher: Launcher) -> str:
+    """Return the last line of its log, if it has one."""
     with suppress(OSError, IndexError):
-        return (source.folder / "log").read_text(errors="replace").strip().splitlines()[-1]
+        return (launcher.folder / "log").read_text(errors="replace").strip().splitlines()[-1]
     return ""
 
 

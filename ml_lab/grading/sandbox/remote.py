@@ -106,11 +106,11 @@ class Peer:
         self._exported.append(function)
         return len(self._exported) - 1
 
-    def _stand_in(self, number: int) -> "RemoteFunction":
-        return RemoteFunction(self, number)
+    def _stand_in(self, number: int) -> "_RemoteFunction":
+        return _RemoteFunction(self, number)
 
 
-class RemoteFunction(Elsewhere):
+class _RemoteFunction(Elsewhere):
     """Stands in for a function of the other process."""
 
     __name__ = "function"
@@ -124,7 +124,7 @@ class RemoteFunction(Elsewhere):
             raise outcome.error
         return outcome.value
 
-    def __deepcopy__(self, _: Any) -> "RemoteFunction":
+    def __deepcopy__(self, _: Any) -> "_RemoteFunction":
         return self
 
     def observe(

@@ -18,10 +18,10 @@ import numpy as np
 from ml_lab.grading.sandbox.remote import Broken, Peer
 from ml_lab.grading.sandbox.shell import OUTPUTS, Shell, the_shell
 
-Request = dict[str, Any]
+_Request = dict[str, Any]
 
 
-def work(control: Connection, channel: Connection, restrict: Callable[[Request], bool]) -> None:
+def work(control: Connection, channel: Connection, restrict: Callable[[_Request], bool]) -> None:
     """Take the settings, give up what `restrict` takes away, and answer requests until the grader hangs up."""
     settings = json.loads(control.recv_bytes())
     folder = settings["folder"]
@@ -37,7 +37,7 @@ def work(control: Connection, channel: Connection, restrict: Callable[[Request],
     confined = restrict(settings)
     shell.prepare(confined=confined, figures=settings["figures"])
     if settings["role"] == "student":
-        sys.meta_path.insert(0, _Gate(settings["allowed"]))
+        sys.meta_path.insert(0, _ImportGate(settings["allowed"]))
     handle = _Student(shell, channel) if settings["role"] == "student" else _Checker(shell, channel)
 
     own_id, reply = os.getpid(), {"confined": confined}
@@ -47,7 +47,7 @@ def work(control: Connection, channel: Connection, restrict: Callable[[Request],
             reply = handle(json.loads(control.recv_bytes()))
 
 
-class _Gate:
+class _ImportGate:
     """Refuses the rest of ml_lab in words that a student understands. Confinement is what enforces it."""
 
     def __init__(self, allowed: Sequence[str]) -> None:
@@ -70,7 +70,7 @@ class _Student:
         self.functions: dict[str, Any] = {}  # the last function that each answer's name held
         self.folder = os.getcwd()  # noqa: PTH109
 
-    def __call__(self, request: Request) -> Any:
+    def __call__(self, request: _Request) -> Any:
         if request["kind"] == "own":
             return self._run_own(request)
         os.chdir(self.folder)
@@ -87,7 +87,7 @@ class _Student:
         self.folder = os.getcwd()  # noqa: PTH109
         return result
 
-    def _run_own(self, request: Request) -> Any:
+    def _run_own(self, request: _Request) -> Any:
         for name in request["changes"]:  # it may change these in place, as X -= 1 does
             if name in self.given and self.given[name] is self.names.get(name):
                 with suppress(Exception):
@@ -119,7 +119,7 @@ class _Checker:
     def __init__(self, shell: Shell, channel: Connection) -> None:
         self.shell, self.peer = shell, Peer(channel)
 
-    def __call__(self, request: Request) -> Any:
+    def __call__(self, request: _Request) -> Any:
         result, names = {}, self.shell.user_ns
         with suppress(Broken):
             answers = self.peer.wait().get("answers")

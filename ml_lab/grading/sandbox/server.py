@@ -36,7 +36,7 @@ def main() -> None:
     server = _Server(grader)
     try:
         warm_up(modules)
-        confine.obstacle()
+        confine.obstacle()  # imports the bindings once, for every child
         gc.freeze()  # or each collection would copy the shared pages
         _prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         with suppress(ConnectionError):
@@ -65,9 +65,11 @@ class _Server:
                 message, ends, *_ = socket.recv_fds(self.grader, 100, 2)
                 if not message:
                     return
-                if not ends:
+                if ends:
+                    self.grader.send(b"%d" % self.fork(ends))
+                else:
                     self.end(int(message))
-                self.grader.send(b"%d" % (self.fork(ends) if ends else 0))
+                    self.grader.send(b"0")
             elif descriptor == self.inbox.fileno():
                 message, (asker,), *_ = socket.recv_fds(self.inbox, 100, 1)
                 self.askers[asker] = int(message)

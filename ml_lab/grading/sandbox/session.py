@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ml_lab.grading.sandbox import usage
-from ml_lab.grading.sandbox.launch import Launcher, LaunchError, last_words, launcher
+from ml_lab.grading.sandbox.launch import Launcher, LaunchError, last_words, launcher_for
 from ml_lab.grading.sandbox.limits import CELL_TIMES, DISK_BYTES, MB, MESSAGE_BYTES, TASKS, Limits
 from ml_lab.grading.sandbox.readable import readable_paths
 
@@ -41,15 +41,15 @@ class Setting:
 
 
 class _Process:
-    def __init__(self, source: Launcher, channel: Any, files: Mapping[str, bytes], cleanup: ExitStack) -> None:
-        self.source = source
+    def __init__(self, launcher: Launcher, channel: Any, files: Mapping[str, bytes], cleanup: ExitStack) -> None:
+        self.launcher = launcher
         self.control, theirs = multiprocessing.Pipe()
         cleanup.callback(self.control.close)
         with theirs, channel:
-            self.id = source.start(theirs, channel)
-        self.folder = Path(tempfile.mkdtemp(dir=source.folder))
+            self.id = launcher.start(theirs, channel)
+        self.folder = Path(tempfile.mkdtemp(dir=launcher.folder))
         cleanup.callback(usage.remove_folder, self.folder)
-        cleanup.callback(source.end, self.id)
+        cleanup.callback(launcher.end, self.id)
         for name, content in files.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_bytes(content)
@@ -72,24 +72,24 @@ class Session:
 
     def __init__(self, setting: Setting, checker_files: Mapping[str, bytes]) -> None:
         self._setting, self._checker_files = setting, checker_files
-        self._verdict = ""  # the watchdog's
-        self._clock: tuple[float, float, float] | None = None
+        self._breach = ""  # why the watchdog ended the processes
+        self._clock: tuple[float, float, float] | None = None  # the arguments of `_over_time`, during a request
         self._lock, self._closed = threading.Lock(), threading.Event()
 
     def __enter__(self) -> "Session":
         setting = self._setting
         shared = (*_LIBRARIES, *setting.preloaded)
-        sources = [launcher((*shared, "matplotlib.pyplot", *(f"ml_lab.{name}" for name in setting.allowed)))]
-        sources += [launcher((*shared, "ml_lab.checks"))] if setting.has_checker else []
+        launchers = [launcher_for((*shared, "matplotlib.pyplot", *(f"ml_lab.{name}" for name in setting.allowed)))]
+        if setting.has_checker:
+            launchers.append(launcher_for((*shared, "ml_lab.checks")))
         ends = multiprocessing.Pipe()
         with ExitStack() as cleanup:
             for end in ends:
                 cleanup.callback(end.close)
-            self._processes = [
-                _Process(*parts, cleanup)
-                for parts in zip(sources, ends, [setting.files, self._checker_files], strict=False)
-            ]
-            self._student = self._processes[0]
+            self._student = _Process(launchers[0], ends[0], setting.files, cleanup)
+            self._processes = [self._student]
+            if setting.has_checker:
+                self._processes.append(_Process(launchers[1], ends[1], self._checker_files, cleanup))
             self.confined = self._introduce()
             self._resident = usage.resident_bytes(self._student.id)
             self._disk = usage.disk_bytes(self._student.folder)
@@ -104,9 +104,9 @@ class Session:
         with self._cleanup:
             is_full = self._student.folder.exists() and shutil.disk_usage(self._student.folder).free < MB
         # Whatever failed in these circumstances may not have been the student's doing.
-        if not all(process.source.is_alive() for process in self._processes):
+        if not all(process.launcher.is_alive() for process in self._processes):
             raise LaunchError("the fork server has stopped")
-        if is_full and shutil.disk_usage(self._student.source.folder).free < DISK_BYTES:
+        if is_full and shutil.disk_usage(self._student.launcher.folder).free < DISK_BYTES:
             raise OSError(errno.ENOSPC, "No space left on device", tempfile.gettempdir())
 
     def run(self, request: Mapping[str, Any], seconds: float, *, checked: bool = False) -> dict[str, Any]:
@@ -126,18 +126,19 @@ class Session:
                 self._student.send(request)
                 reply = self._student.receive()
         except Lost as loss:
-            raise Lost(self._verdict or str(loss)) from None
+            raise Lost(self._breach or str(loss)) from None
         finally:
             with self._lock:
                 self._clock = None
-        if verdict := self._verdict or self._over_disk([]):
-            raise Lost(verdict)
+        if breach := self._breach or self._over_disk([]):
+            raise Lost(breach)
         return reply
 
     def _introduce(self) -> bool:
+        """Give each process its role and its limits, and say whether the student's is then confined."""
         setting = self._setting
         common = {"memory": setting.limits.memory, "cpu_seconds": setting.limits.seconds * CELL_TIMES}
-        private = (*setting.private, *(str(process.source.folder) for process in self._processes))
+        private = (*setting.private, *(str(process.launcher.folder) for process in self._processes))
         roles: list[dict[str, Any]] = [
             {"role": "student", "allowed": setting.allowed, "readable": readable_paths(private, setting.allowed)},
             {"role": "checker"},
@@ -147,17 +148,17 @@ class Session:
         try:
             replies = [process.receive() for process in self._processes]
         except Lost:
-            raise LaunchError(f"a process did not start. {last_words(self._student.source)}") from None
+            raise LaunchError(f"a process did not start. {last_words(self._student.launcher)}") from None
         return bool(replies[0]["confined"])
 
     def _watch(self) -> None:
         while not self._closed.wait(_TICK):
-            verdict = self._over_limits()
+            breach = self._over_limits()
             with self._lock:
-                if self._clock and (verdict := verdict or self._over_time(*self._clock)):
-                    self._verdict = verdict
+                if self._clock and (breach := breach or self._over_time(*self._clock)):
+                    self._breach = breach
                     for process in self._processes:
-                        process.source.end(process.id)
+                        process.launcher.end(process.id)
                     return
 
     def _over_time(self, start: float, queued: float, seconds: float) -> str:

@@ -27,7 +27,7 @@ _NEEDS_NETWORK = re.compile(r"\b(pip3?|conda|mamba|uv|apt|apt-get|wget|curl|git|
 _KEPT_TYPES = ("text/plain", "text/html", "image/png", "image/jpeg", "image/svg+xml")
 
 
-class Outputs:
+class _Outputs:
     """What a cell has printed and displayed, cut to size as it comes."""
 
     def __init__(self) -> None:
@@ -62,7 +62,7 @@ class Outputs:
         return "".join(item.get("stdout", "") + item.get("stderr", "") for item in self.take())
 
 
-OUTPUTS = Outputs()
+OUTPUTS = _Outputs()
 
 
 class _Stream(io.TextIOBase):
