@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-MAX_CELLS = 2000
-MAX_TEXT = 1_000_000  # characters in all the cells, without outputs and pasted pictures
+_MAX_CELLS = 2000
+_MAX_TEXT = 1_000_000  # characters in all the cells, without outputs and pasted pictures
 
 _PICTURE = re.compile(r"data:image/\w+;base64,[A-Za-z0-9+/=]+")
 _SIGNATURES = {
@@ -62,13 +62,13 @@ def parse_cells(raw: bytes) -> list[Cell]:
     try:
         content = _parse_json(raw)
         listed = content["cells"] if "cells" in content else [c for s in content["worksheets"] for c in s["cells"]]
-        if len(listed) > MAX_CELLS:
-            raise Unreadable(f"it has more than {MAX_CELLS:,} cells")
+        if len(listed) > _MAX_CELLS:
+            raise Unreadable(f"it has more than {_MAX_CELLS:,} cells")
         cells = [as_cell(cell) for cell in listed]
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise Unreadable(_what_it_is(raw)) from None
-    if sum(len(_PICTURE.sub("", cell.source)) for cell in cells) > MAX_TEXT:
-        raise Unreadable(f"its cells hold more than {MAX_TEXT:,} characters")
+    if sum(len(_PICTURE.sub("", cell.source)) for cell in cells) > _MAX_TEXT:
+        raise Unreadable(f"its cells hold more than {_MAX_TEXT:,} characters")
     return cells
 
 

@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from ml_lab.grading.cells import Unreadable
 from ml_lab.grading.sandbox.limits import MB
 
-MAX_FILE_BYTES = 50 * MB
+_MAX_FILE_BYTES = 50 * MB
 MAX_STUDENT_BYTES = 100 * MB
 MAX_STUDENT_FILES = 2000
 RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -44,8 +44,8 @@ class Entry:
         """Return the content, or raise `Unreadable`. `room` is what is left of the student's allowance."""
         if self.refusal:
             raise Unreadable(self.refusal)
-        if self.size > MAX_FILE_BYTES:
-            raise Unreadable(f"it is larger than {MAX_FILE_BYTES // MB} MB")
+        if self.size > _MAX_FILE_BYTES:
+            raise Unreadable(f"it is larger than {_MAX_FILE_BYTES // MB} MB")
         if self.size > room:
             raise Unreadable(f"one student's files may hold {MAX_STUDENT_BYTES // MB} MB in all")
         try:

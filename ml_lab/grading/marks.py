@@ -10,7 +10,7 @@ from ml_lab.grading.lms import Student
 from ml_lab.grading.lms.sheets import csv_bytes
 from ml_lab.grading.wording import format_points
 
-COLUMNS = ["student", "status", "auto_score", "auto_max", "manual_score", "late_penalty", "total", "notes"]
+_COLUMNS = ["student", "status", "auto_score", "auto_max", "manual_score", "late_penalty", "total", "notes"]
 
 
 @dataclass
@@ -72,7 +72,7 @@ def marked_row(student: Student, key: str, record: Record, cells: list[str]) -> 
 
 
 def grades_sheet(rows: list[Row], auto_max: float) -> bytes:
-    table = [COLUMNS]
+    table = [_COLUMNS]
     for row in rows:
         penalty = row.penalty if row.record else None
         figures = map(format_points, [row.auto_score, auto_max, row.manual_score, penalty, row.total])

@@ -16,12 +16,12 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 
 MAX_PAIRS = 20
-MAX_CHARACTERS = 50_000  # of each text; the rest is not compared
-STRETCH = 25  # the length of what is hashed
-WINDOW = 5  # one hash is kept from every so many in a row
-MIN_SHARED = 150  # between two students, beyond what either shares with others
-MIN_PASTED = 70  # in one passage of a source
-_SPACING = (WINDOW + 1) / 2  # the mean distance between fingerprints
+_MAX_CHARACTERS = 50_000  # of each text; the rest is not compared
+_STRETCH = 25  # the length of what is hashed
+_WINDOW = 5  # one hash is kept from every so many in a row
+_MIN_SHARED = 150  # between two students, beyond what either shares with others
+_MIN_PASTED = 70  # in one passage of a source
+_SPACING = (_WINDOW + 1) / 2  # the mean distance between fingerprints
 
 _WORD = re.compile(
     r"""\#.* | (?s:"{3}.*?(?:"{3}|\Z) | '{3}.*?(?:'{3}|\Z))  # a comment or a docstring
@@ -30,7 +30,7 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 
-Pieces = tuple[tuple[str, bool], ...]
+_Pieces = tuple[tuple[str, bool], ...]
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Pair:
     right: str
     left_share: float  # from 0 to 1: how much of this side's code is in the other, leaving out what was given
     right_share: float
-    left_pieces: Pieces  # the code, as (text, is_shared)
-    right_pieces: Pieces
+    left_pieces: _Pieces  # the code, as (text, is_shared)
+    right_pieces: _Pieces
     right_is_source: bool
 
 
@@ -55,7 +55,7 @@ class _Prints:
 
     def covered(self, wanted: set[int]) -> set[int]:
         starts = (start for value, start in zip(self.hashes, self.starts, strict=True) if value in wanted)
-        return {position for start in starts for position in range(start, start + STRETCH)}
+        return {position for start in starts for position in range(start, start + _STRETCH)}
 
 
 def similar_pairs(work: Mapping[str, str], *, given: str, sources: Mapping[str, str]) -> list[Pair]:
@@ -67,8 +67,8 @@ def similar_pairs(work: Mapping[str, str], *, given: str, sources: Mapping[str, 
     if not work:
         return []
     labels, n = [*sorted(work), *sorted(sources)], len(work)
-    texts = [(work if k < n else sources)[label][:MAX_CHARACTERS] for k, label in enumerate(labels)]
-    handed_out = set(_hashes(_tokenise(given[:MAX_CHARACTERS])))
+    texts = [(work if k < n else sources)[label][:_MAX_CHARACTERS] for k, label in enumerate(labels)]
+    handed_out = set(_hashes(_tokenise(given[:_MAX_CHARACTERS])))
     prints = [_fingerprint(text, handed_out) for text in texts]
     crowd = min(max(n // 4, 6), 12)
     found = [*_between_students(prints[:n], crowd), *_from_sources(prints, n, max(crowd, n // 10))]
@@ -97,7 +97,7 @@ def _reduced(word: str) -> str:
 def _hashes(tokens: str) -> list[int]:
     """Hash each stretch. copydetect's own function uses hash(), which differs from run to run."""
     data = tokens.encode("ascii", errors="replace")
-    return [zlib.crc32(data[k : k + STRETCH]) for k in range(len(data) - STRETCH + 1)]
+    return [zlib.crc32(data[k : k + _STRETCH]) for k in range(len(data) - _STRETCH + 1)]
 
 
 def _fingerprint(code: str, handed_out: set[int]) -> _Prints:
@@ -106,8 +106,8 @@ def _fingerprint(code: str, handed_out: set[int]) -> _Prints:
     tokens = _tokenise(code)
     hashes = _hashes(tokens)
     # Two common answers make a rare stretch where they meet, so no fingerprint runs into the next function.
-    joins = {k for found in re.finditer(r"defF\(", tokens) for k in range(found.start() - STRETCH + 1, found.start())}
-    starts = [k for k in _winnow(hashes, WINDOW).tolist() if k not in joins and hashes[k] not in handed_out]
+    joins = {k for found in re.finditer(r"defF\(", tokens) for k in range(found.start() - _STRETCH + 1, found.start())}
+    starts = [k for k in _winnow(hashes, _WINDOW).tolist() if k not in joins and hashes[k] not in handed_out]
     return _Prints(array("I", (hashes[k] for k in starts)), array("I", starts))
 
 
@@ -134,7 +134,7 @@ def _between_students(prints: Sequence[_Prints], crowd: int) -> Iterator[tuple[f
     for a, top in enumerate(best):
         for b, count in top:
             excess = (count - 2 * max(usual[a], usual[b])) * _SPACING
-            if a < b and excess >= MIN_SHARED:
+            if a < b and excess >= _MIN_SHARED:
                 yield excess, a, b
 
 
@@ -150,7 +150,7 @@ def _from_sources(prints: Sequence[_Prints], n: int, crowd: int) -> Iterator[tup
             (_longest_passage([hit for hit in hits if hit[1] in source], rare), -k) for k, source in enumerate(sources)
         ]
         length, k = max(lengths, default=(0.0, 0))
-        if length >= MIN_PASTED:
+        if length >= _MIN_PASTED:
             yield length, a, n - k
 
 
@@ -159,7 +159,7 @@ def _longest_passage(hits: list[tuple[int, int]], rare: set[int]) -> float:
     longest, previous = 0, 0
     run: set[int] = set()
     for start, value in hits:
-        if start - previous > STRETCH + WINDOW:
+        if start - previous > _STRETCH + _WINDOW:
             run = set()
         if value in rare:
             run.add(value)
@@ -178,7 +178,7 @@ def _shortlist(found: list[tuple[float, int, int]], n: int) -> list[tuple[int, i
     return [(a, b) for _, _, a, b in sorted(heapq.nsmallest(MAX_PAIRS, ranked), key=lambda pair: pair[1])]
 
 
-def _marked(code: str, prints: _Prints, shared: set[int]) -> tuple[float, Pieces]:
+def _marked(code: str, prints: _Prints, shared: set[int]) -> tuple[float, _Pieces]:
     """Return the share of the code that is in these fingerprints, and the code cut where they start and end."""
     covered = prints.covered(shared)
     cuts, position, end = [0], 0, 0  # the pieces between the cuts are by turns own and shared

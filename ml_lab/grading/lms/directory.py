@@ -13,7 +13,8 @@ class Directory:
 
     def __init__(self, people: Sequence[Person]) -> None:
         self.people = people
-        self._keys = [self._index(lambda person: [exact(person.key)]), self._index(lambda person: [loose(person.key)])]
+        self._exact_keys = self._index(lambda person: [exact(person.key)])
+        self._loose_keys = self._index(lambda person: [loose(person.key)])
         self._exact = self._index(lambda person: map(exact, person.identifiers))
         self._loose = self._index(lambda person: (loose(text.partition("@")[0]) for text in person.identifiers))
         self._names = self._index(lambda person: name_forms(person.name))
@@ -27,7 +28,7 @@ class Directory:
         return dict(index)
 
     def with_key(self, key: str) -> list[Person]:
-        return self._keys[0].get(exact(key)) or self._keys[1].get(loose(key), [])
+        return self._exact_keys.get(exact(key)) or self._loose_keys.get(loose(key), [])
 
     def with_identifier(self, identifier: str) -> list[Person]:
         return self._exact.get(exact(identifier)) or self._loose.get(loose(identifier), [])

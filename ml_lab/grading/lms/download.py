@@ -10,10 +10,10 @@ from ml_lab.grading.lms.entries import READERS, gather
 from ml_lab.grading.lms.folders import plain_folder
 from ml_lab.grading.lms.matching import match
 from ml_lab.grading.lms.records import Download, HandedIn, Roster, Submission
-from ml_lab.grading.lms.students import students_of, unused
+from ml_lab.grading.lms.students import students_of, take_unused
 
-MAX_DEPTH = 4  # of the folders around an LMS's download
-MAX_NAME = 1000  # characters in a path; no LMS writes a longer one
+_MAX_DEPTH = 4  # of the folders around an LMS's download
+_MAX_NAME = 1000  # characters in a path; no LMS writes a longer one
 
 
 def sort_download(
@@ -31,8 +31,8 @@ def sort_download(
 
 
 def _recognise(entries: list[str], assignment: str) -> tuple[str, list[Submission]]:
-    paths = {entry: entry for entry in entries if len(entry) <= MAX_NAME}
-    for _ in range(MAX_DEPTH + 1):
+    paths = {entry: entry for entry in entries if len(entry) <= _MAX_NAME}
+    for _ in range(_MAX_DEPTH + 1):
         for system, reader in READERS.items():
             found = reader(paths, assignment)
             others = {entry: paths.get(entry, entry) for entry in entries if entry not in found}
@@ -45,7 +45,7 @@ def _recognise(entries: list[str], assignment: str) -> tuple[str, list[Submissio
             break
         folder = folders.most_common(1)[0][0]
         paths = {entry: path.removeprefix(folder) for entry, path in paths.items() if path.startswith(folder)}
-    return "", plain_folder({entry: entry for entry in entries}, assignment)
+    return "", plain_folder(entries, assignment)
 
 
 def _strays(paths: dict[str, str], taken: set[str]) -> list[Submission]:
@@ -54,4 +54,4 @@ def _strays(paths: dict[str, str], taken: set[str]) -> list[Submission]:
         top, _, rest = path.partition("/")
         groups.setdefault(top, []).append(HandedIn(entry, rest or path))
     strays = [Submission(top, "", tuple(files), stray=True) for top, files in groups.items()]
-    return [replace(stray, id=unused(stray.id or "unnamed", taken)) for stray in strays]
+    return [replace(stray, id=take_unused(stray.id or "unnamed", taken)) for stray in strays]

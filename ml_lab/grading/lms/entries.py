@@ -12,8 +12,8 @@ from ml_lab.grading.lms.times import read_time
 
 # A reader takes each entry's path below any wrapping folder. It answers for the entries that it knows,
 # with a submission of that one file, or with None for the LMS's own clutter.
-Found = dict[str, Submission | None]
-Reader = Callable[[Mapping[str, str], str], Found]
+_Found = dict[str, Submission | None]
+_Reader = Callable[[Mapping[str, str], str], _Found]
 
 _CANVAS_TAIL = re.compile(
     r"(?P<late>(?:LATE|late)_)?(?P<id>[1-9]\d{0,19})_(?:(?P<attachment>[1-9]\d{0,19})_(?=.)|(?=(?:text|link)\.html$))"
@@ -34,7 +34,7 @@ class _Split:
     found: re.Match[str]
 
 
-def _canvas(paths: Mapping[str, str], assignment: str) -> Found:
+def _canvas(paths: Mapping[str, str], assignment: str) -> _Found:
     splits = {entry: ways for entry, path in paths.items() if (ways := _canvas_splits(path))}
     # Canvas gives a user one name. So ann_2026_10_x and bob_2026_10_x are split elsewhere, or are not Canvas's.
     while shared := _ids_with_several_names(ways[0] for ways in splits.values()):
@@ -43,7 +43,7 @@ def _canvas(paths: Mapping[str, str], assignment: str) -> Found:
             if (user := ways[0].found["id"]) in shared and (ways[1:] or user not in movable):
                 splits[entry] = ways[1:]
         splits = {entry: ways for entry, ways in splits.items() if ways}
-    result: Found = {}
+    result: _Found = {}
     for entry, ways in splits.items():
         path, found = paths[entry], ways[0].found
         file = HandedIn(entry, path[found.end() :], order=int(found["attachment"] or 0), late=bool(found["late"]))
@@ -70,11 +70,11 @@ def _ids_with_several_names(splits: Iterable[_Split]) -> set[str]:
     return {user for user, count in counts.items() if count > 1}
 
 
-def _moodle(paths: Mapping[str, str], assignment: str) -> Found:
+def _moodle(paths: Mapping[str, str], assignment: str) -> _Found:
     matches = {entry: found for entry, path in paths.items() if (found := _MOODLE.match(path))}
     people = {found["id"]: found["name"] for found in matches.values()}
     blind = len(people) > 2 and len(set(people.values())) == 1  # "Participant", in some language
-    result: Found = {}
+    result: _Found = {}
     for entry, found in matches.items():
         name = "" if blind or found["name"] == "Participant" else found["name"]
         file = HandedIn(entry, paths[entry][found.end() :])
@@ -82,7 +82,7 @@ def _moodle(paths: Mapping[str, str], assignment: str) -> Found:
     return result
 
 
-def _blackboard(paths: Mapping[str, str], assignment: str) -> Found:
+def _blackboard(paths: Mapping[str, str], assignment: str) -> _Found:
     """Both the title and a username may hold underscores. The title is what all the files start with."""
     matches = {entry: found for entry, path in paths.items() if (found := _BLACKBOARD.fullmatch(path))}
     if not matches:
@@ -95,7 +95,7 @@ def _blackboard(paths: Mapping[str, str], assignment: str) -> Found:
     cuts = [cut for cut in reversed(ends) if all(head[:-1].startswith(heads[0][:cut]) for head in heads)] or [0]
     if len(heads) == 1:  # nothing to compare it with, but the title may be the assignment's id
         cuts.sort(key=lambda cut: words(heads[0][:cut]) != words(assignment) or not heads[0][cut:].islower())
-    result: Found = dict.fromkeys(matches)
+    result: _Found = dict.fromkeys(matches)
     for entry, found in matches.items():
         if found["name"]:
             day, clock = found["time"][:10], found["time"][11:].replace("-", ":")
@@ -105,8 +105,8 @@ def _blackboard(paths: Mapping[str, str], assignment: str) -> Found:
     return result
 
 
-def _brightspace(paths: Mapping[str, str], assignment: str) -> Found:
-    result: Found = {}
+def _brightspace(paths: Mapping[str, str], assignment: str) -> _Found:
+    result: _Found = {}
     for entry, path in paths.items():
         if found := _BRIGHTSPACE.match(path):
             file = HandedIn(entry, path[found.end() :], _brightspace_time(found["time"]))
@@ -122,7 +122,7 @@ def _brightspace_time(text: str) -> datetime | None:
 
 
 # Canvas comes last, because its names are the least distinctive.
-READERS: dict[str, Reader] = {MOODLE: _moodle, BLACKBOARD: _blackboard, BRIGHTSPACE: _brightspace, CANVAS: _canvas}
+READERS: dict[str, _Reader] = {MOODLE: _moodle, BLACKBOARD: _blackboard, BRIGHTSPACE: _brightspace, CANVAS: _canvas}
 
 
 def gather(singles: Iterable[Submission]) -> list[Submission]:

@@ -37,7 +37,9 @@ def match(system: str, submissions: list[Submission], roster: Roster | None, mat
             ties.append(Tie(work, problem=problem, candidates=_suspects(work.id.rpartition(".")[0], directory)))
         else:
             ties.append(_find(system, work, roster, directory) if roster else Tie(work, [themselves[work.id]]))
-    return _one_to_a_row(ties, plain_folder=not system)
+    ties = _with_loose_files_joined(ties, plain_folder=not system)
+    _refuse_second_claims(ties)
+    return ties
 
 
 def _find(system: str, work: Submission, roster: Roster, directory: Directory) -> Tie:
@@ -95,8 +97,8 @@ def _suspects(text: str, directory: Directory) -> list[Person]:
     return directory.resembling(text) or list(directory.people)
 
 
-def _one_to_a_row(ties: list[Tie], *, plain_folder: bool) -> list[Tie]:
-    """Join loose files to the work of the student that they were given to, and refuse any other second claim."""
+def _with_loose_files_joined(ties: list[Tie], *, plain_folder: bool) -> list[Tie]:
+    """Join loose files to the work of the student that they were given to."""
     hosts: dict[tuple[Person, ...], Tie] = {}
     kept = []
     for tie in sorted(ties, key=lambda tie: (tie.work.stray, tie.settled)):
@@ -105,8 +107,13 @@ def _one_to_a_row(ties: list[Tie], *, plain_folder: bool) -> list[Tie]:
             host.work = replace(host.work, files=host.work.files + tie.work.files)
         else:
             kept.append(tie)
+    return kept
+
+
+def _refuse_second_claims(ties: list[Tie]) -> None:
+    """Where several submissions lead to one person, only one that the instructor has settled keeps its owners."""
     claims = defaultdict(list)
-    for tie in kept:
+    for tie in ties:
         for person in tie.owners:
             claims[person].append(tie)
     for person, rivals in claims.items():
@@ -115,4 +122,3 @@ def _one_to_a_row(ties: list[Tie], *, plain_folder: bool) -> list[Tie]:
             if len(winners) > 1 or tie is not winners[0]:
                 tie.problem = f"{listed(rival.work.id for rival in rivals)} all lead to {person.name or person.key}"
                 tie.owners, tie.candidates = [], tie.owners or tie.candidates
-    return kept

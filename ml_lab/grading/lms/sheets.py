@@ -18,11 +18,11 @@ from ml_lab.grading.lms.spelling import plain
 
 MAX_BYTES = 20_000_000  # of a file, and of a workbook when unpacked
 MAX_ROWS = 20_000
-MAX_CELLS = 3_000_000
-TITLE_ROWS = 20  # how far down the header may be
+_MAX_CELLS = 3_000_000
+_TITLE_ROWS = 20  # how far down the header may be
 
 Row = tuple[str, ...]
-Grid = list[tuple[int, Row]]  # the rows that are not empty, each with its line number
+_Grid = list[tuple[int, Row]]  # the rows that are not empty, each with its line number
 
 
 @dataclass(frozen=True)
@@ -49,18 +49,18 @@ def read_sheet(path: Path, score: Callable[[Row, Sequence[Row]], int], *, expect
     The header decides the separator and the worksheet, because the rows cannot: names and decimals hold commas.
     `expected` is the advice for a file in which nothing scores.
     """
-    found = []
+    found = []  # each way to read the file: how good its best header is, and its rows from that one on
     for grid in _grids(path):
-        top = [row for _, row in grid[: TITLE_ROWS + 5]]
-        scores = [(score(row, top[k + 1 : k + 6]), sum(map(bool, row)), -k) for k, row in enumerate(top[:TITLE_ROWS])]
-        if scores and (best := max(scores))[0]:
-            found.append((best[:2], grid[-best[2] :]))
+        top = [row for _, row in grid[: _TITLE_ROWS + 5]]
+        merits = [(score(row, top[k + 1 : k + 6]), sum(map(bool, row))) for k, row in enumerate(top[:_TITLE_ROWS])]
+        if any(points for points, _ in merits):
+            found.append((max(merits), grid[merits.index(max(merits)) :]))
     if not found:
         raise UserError(f"{path} has no row of headings that is recognised. {expected}")
-    found.sort(key=lambda candidate: candidate[0], reverse=True)
-    if found[1:] and found[0][0] == found[1][0] and found[0][1] != found[1][1] and zipfile.is_zipfile(path):
+    (best, grid), *others = sorted(found, key=lambda reading: reading[0], reverse=True)
+    if any(merit == best and other != grid for merit, other in others[:1]) and zipfile.is_zipfile(path):
         raise UserError(f"{path} has several worksheets that could be meant. Save the right one as CSV.")
-    return _table(path, found[0][1])
+    return _table(path, grid)
 
 
 def csv_bytes(rows: Iterable[Iterable[str]], *, quote_all: bool = False) -> bytes:
@@ -71,10 +71,10 @@ def csv_bytes(rows: Iterable[Iterable[str]], *, quote_all: bool = False) -> byte
     return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace")
 
 
-def _table(path: Path, grid: Grid) -> Sheet:
+def _table(path: Path, grid: _Grid) -> Sheet:
     header = grid[0][1]
     width = max(k for k, heading in enumerate(header) if heading.strip()) + 1
-    if width * len(grid) > MAX_CELLS:
+    if width * len(grid) > _MAX_CELLS:
         raise _too_large(path)
     body = [(line, row + ("",) * (width - len(row))) for line, row in grid[1:] if row != header]
     for line, row in body:
@@ -85,7 +85,7 @@ def _table(path: Path, grid: Grid) -> Sheet:
     return Sheet(path, tuple(header[k].strip() for k in used), rows, tuple(line for line, _ in body))
 
 
-def _grids(path: Path) -> list[Grid]:
+def _grids(path: Path) -> list[_Grid]:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -110,7 +110,7 @@ def _decode(data: bytes) -> str:
         return data.decode("cp1252", errors="replace")  # what Excel's plain "CSV" is in western Europe and America
 
 
-def _split(path: Path, text: str, separator: str) -> Grid:
+def _split(path: Path, text: str, separator: str) -> _Grid:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
     try:
         return _grid(path, ((reader.line_num, [_unpadded(cell) for cell in row]) for row in reader))
@@ -123,19 +123,19 @@ def _unpadded(cell: str) -> str:
     return cell[2:-1] if re.fullmatch(r'="[^"]*"', cell) else cell
 
 
-def _grid(path: Path, rows: Iterable[tuple[int, list[str]]]) -> Grid:
-    grid: Grid = []
+def _grid(path: Path, rows: Iterable[tuple[int, list[str]]]) -> _Grid:
+    grid: _Grid = []
     cells = 0
     for line, row in rows:
         cells += len(row)
         if any(cell.strip() for cell in row):
             grid.append((line, tuple(row)))
-        if len(grid) > MAX_ROWS or cells > MAX_CELLS:
+        if len(grid) > MAX_ROWS or cells > _MAX_CELLS:
             raise _too_large(path)
     return grid
 
 
-def _worksheets(path: Path, data: bytes) -> list[Grid]:
+def _worksheets(path: Path, data: bytes) -> list[_Grid]:
     import openpyxl
 
     try:
@@ -151,12 +151,12 @@ def _worksheets(path: Path, data: bytes) -> list[Grid]:
         raise _not_a_sheet(path) from None
 
 
-def _worksheet(path: Path, sheet: Any) -> Grid:
+def _worksheet(path: Path, sheet: Any) -> _Grid:
     sheet.reset_dimensions()  # the stated size is often wrong
     rows = islice(sheet.iter_rows(), 2**20)  # Excel's own limit; a damaged file can claim any number of empty rows
     grid = _grid(path, enumerate(([_shown(cell) for cell in row] for row in rows), start=1))
     width = max((len(row) for _, row in grid), default=0)
-    if width * len(grid) > MAX_CELLS:
+    if width * len(grid) > _MAX_CELLS:
         raise _too_large(path)
     return [(line, row + ("",) * (width - len(row))) for line, row in grid]
 
@@ -177,7 +177,7 @@ def _shown(cell: Any) -> str:
 
 
 def _too_large(path: Path) -> UserError:
-    limits = f"{MAX_BYTES // 10**6} MB, {MAX_ROWS:,} rows and {MAX_CELLS:,} cells"
+    limits = f"{MAX_BYTES // 10**6} MB, {MAX_ROWS:,} rows and {_MAX_CELLS:,} cells"
     return UserError(f"{path} is too large: a sheet may have {limits}. Export one class at a time, as CSV.")
 
 

@@ -24,12 +24,12 @@ def students_of(ties: list[Tie], system: str, roster: Roster | None) -> tuple[St
     for person in roster.people if roster else ():
         if person.row not in owners and not person.practice:
             notes = _doubt(doubts[person.row])
-            name = unused(person.key, taken)
+            name = take_unused(person.key, taken)
             students.append(Student(name, person.name, notes=notes, aliases=_aliases(person), rows=(person.row,)))
     return _with_own_aliases(sorted(students, key=lambda student: student.id))
 
 
-def unused(wanted: str, taken: set[str]) -> str:
+def take_unused(wanted: str, taken: set[str]) -> str:
     """Return an id that is not yet taken, in any letter case, and take it."""
     name, count = wanted, 1
     while name.casefold() in taken:

@@ -11,7 +11,7 @@ from ml_lab.grading.lms.spelling import words
 
 PLAUSIBLE_YEARS = range(1970, 2200)
 
-LANGUAGES = "ca cs da de el es et fi fr hr hu id it lt lv nb nl pl pt ro ru sk sl sv tr uk"
+_LANGUAGES = "ca cs da de el es et fi fr hr hu id it lt lv nb nl pl pt ro ru sk sl sv tr uk"
 _CLOCK = re.compile(
     r"(?<![\d:.])(?P<hour>\d{1,2})(?::(?P<minute>\d\d)(?::(?P<second>\d\d))?|(?=\s*[ap]\.?\s?m\b))"
     r"(?:\s*(?P<half>[ap])\.?\s?m\b\.?)?(?:\s*(?:uhr|h))?$",
@@ -73,7 +73,7 @@ def read_date(text: str) -> date | None:
 
 def _months(said: set[str]) -> set[int]:
     """Return the months that the words could name. The weekday tells the language where that matters."""
-    for languages in (["en"], LANGUAGES.split()):
+    for languages in (["en"], _LANGUAGES.split()):
         found = [
             (bool((said - {word}) & weekdays), months[word])
             for months, weekdays in map(_calendar, languages)
