@@ -64,7 +64,7 @@ def grade(assignment: Assignment, options: Options, *, progress: Callable[[str, 
     roster = None
     if options.roster:
         roster = read_roster(options.roster, assignment=assignment.name, title=assignment.title, column=options.column)
-    inputs = {path.resolve() for path in (options.out, options.roster, options.matches) if path}
+    inputs = {path.resolve() for path in (options.out, options.roster, options.matches, options.policy.sheet) if path}
     with ExitStack() as stack:
         cohort = stack.enter_context(open_cohort(assignment, options.submissions, roster, options.matches, inputs))
         stack.enter_context(_our_turn(assignment.root, progress))

@@ -48,6 +48,7 @@ def read_policy(
         0.0 if late_penalty is None else _percentage(late_penalty, "--late-penalty"),
         100.0 if late_cap is None else _percentage(late_cap, "--late-cap"),
         () if extensions is None else _read_extensions(extensions, deadline),
+        extensions,
     )
 
 

@@ -7,6 +7,7 @@ Days are counted from the end of the grace period. A due time of 23:59 includes 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from ml_lab.grading.lms.spelling import exact, loose
@@ -41,6 +42,7 @@ class Policy:
     per_day: float = 0.0  # per cent of the maximum, as is the cap
     cap: float = 100.0
     extensions: tuple[Extension, ...] = ()
+    sheet: Path | None = None  # where they were read
 
     def assess(
         self, student_aliases: Iterable[str], *, time: datetime | None, flagged_late: bool, maximum: float

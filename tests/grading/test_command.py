@@ -55,3 +55,12 @@ def test_bad_entries_are_refused_by_name_and_names_stay_text(tmp_path, monkeypat
     assert "a link" in rows["link"]["notes"]
     assert rows["'=1+1"]["notes"].startswith("'=")
     assert "<script" not in (tmp_path / "course/marks/sums/report.html").read_text()
+
+
+def test_an_extensions_sheet_among_the_submissions_is_no_student(tmp_path, monkeypatch, capsys):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/ada.ipynb").write_text("")
+    (tmp_path / "in/extensions.csv").write_text("student,due\nada,2d\n")
+    flags = ["--due", "2026-10-01 23:59", "--timezone", "UTC", "--extensions", "../in/extensions.csv"]
+    ml_lab(monkeypatch, capsys, make_course(tmp_path / "course"), "sums", "../in", *flags)
+    assert list(sheet(tmp_path / "course/marks/sums/grades.csv")) == ["ada"]

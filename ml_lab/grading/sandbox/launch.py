@@ -65,6 +65,9 @@ class _Spawner:
     def is_alive(self) -> bool:
         return not self.closed
 
+    def last_words(self) -> str:
+        return ""  # its processes write to the terminal
+
     def close(self) -> None:
         self.closed = True
         for process in list(self._running):
@@ -81,14 +84,16 @@ class _ForkServer:
         self._lock = threading.Lock()
         self._closed = False
         root = str(Path(ml_lab.__file__).resolve().parent.parent)
-        with theirs, (self.folder / "log").open("wb") as log:
+        # It stays open, and so readable, after a server that fails has removed its folder.
+        self._log = (self.folder / "log").open("ab+")
+        with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _BOOT, root, str(theirs.fileno()), str(self.folder), *modules],
                 cwd=self.folder,
                 env=_environment(self.folder),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                stderr=log,
+                stderr=self._log,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # so that it lives through Ctrl-C, to clear up
             )
@@ -103,12 +108,20 @@ class _ForkServer:
     def is_alive(self) -> bool:
         return not self._closed and self._process.poll() is None
 
+    def last_words(self) -> str:
+        """Return the last line of the server's log, if it has one."""
+        with suppress(ValueError, IndexError):  # closed, or empty
+            self._log.seek(0)
+            return self._log.read().decode(errors="replace").strip().splitlines()[-1]
+        return ""
+
     def close(self) -> None:
         self._closed = True
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._process.wait()
         self._socket.close()
+        self._log.close()
         remove_folder(self.folder)
 
     def _ask(self, message: bytes, descriptors: list[int]) -> int:
@@ -118,7 +131,7 @@ class _ForkServer:
                 return int(self._socket.recv(100))
             except (OSError, ValueError):
                 self._closed = True
-                raise LaunchError(f"the fork server has stopped. {last_words(self)}") from None
+                raise LaunchError(f"the fork server has stopped. {self.last_words()}") from None
 
 
 Launcher = _Spawner | _ForkServer
@@ -142,13 +155,6 @@ def close_launchers() -> None:
     with _lock:
         while _launchers:
             _launchers.popitem()[1].close()
-
-
-def last_words(launcher: Launcher) -> str:
-    """Return the last line of its log, if it has one."""
-    with suppress(OSError, IndexError):
-        return (launcher.folder / "log").read_text(errors="replace").strip().splitlines()[-1]
-    return ""
 
 
 def _environment(folder: Path) -> dict[str, str]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ml_lab.grading.sandbox import usage
-from ml_lab.grading.sandbox.launch import Launcher, LaunchError, last_words, launcher_for
+from ml_lab.grading.sandbox.launch import Launcher, LaunchError, launcher_for
 from ml_lab.grading.sandbox.limits import CELL_TIMES, DISK_BYTES, MB, MESSAGE_BYTES, TASKS, Limits
 from ml_lab.grading.sandbox.readable import readable_paths
 
@@ -148,7 +148,7 @@ class Session:
         try:
             replies = [process.receive() for process in self._processes]
         except Lost:
-            raise LaunchError(f"a process did not start. {last_words(self._student.launcher)}") from None
+            raise LaunchError(f"a process did not start. {self._student.launcher.last_words()}") from None
         return bool(replies[0]["confined"])
 
     def _watch(self) -> None:
