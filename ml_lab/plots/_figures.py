@@ -133,8 +133,9 @@ def _image(svg: str, alt: str) -> str:
 
 def _publish_figure(content: str, caption: str, number: str | None) -> None:
     title = f"Figure {number}. " if number else ""
+    shown = re.sub(r" ([=×+]) ", r"&nbsp;\1&nbsp;", escape(caption))  # so that no line ends inside "x = 1"
     publish(
         f'<figure class="ml-figure" style="max-width:620px;margin:1em auto">{content}'
-        f'<figcaption style="margin-top:0.5em"><b>{escape(title)}</b>{escape(caption)}</figcaption></figure>',
+        f'<figcaption style="margin-top:0.5em"><b>{escape(title)}</b>{shown}</figcaption></figure>',
         text=title + caption,
     )
