@@ -37,7 +37,7 @@ def as_classes(classes: ArrayLike | None, *, n_classes: int) -> Labels:
     if classes is None:
         return np.arange(n_classes)
     names = _clean(_as_entries(classes, "classes", n_classes), "classes")
-    if len(np.unique(names)) < n_classes:
+    if len(set(names.tolist())) < n_classes:
         raise ValueError(f"classes must be distinct, but is {names.tolist()}")
     return names
 

@@ -1,6 +1,6 @@
 """Input validation. Each function returns clean data or raises a ValueError that names the argument."""
 
-import math
+import sys
 from typing import Any, TypeVar
 
 import numpy as np
@@ -72,7 +72,7 @@ def as_counts(value: ArrayLike, name: str) -> Array:
 
 
 def as_number(value: float, name: str) -> float:
-    if isinstance(value, float) and math.isfinite(value):  # the usual case, which training meets at every step
+    if isinstance(value, (int, float)) and abs(value) <= sys.float_info.max:  # the usual case needs no array
         return float(value)
     array = as_array(value, name)
     if array.ndim != 0:
