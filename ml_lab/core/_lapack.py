@@ -14,8 +14,19 @@ from ml_lab.core._validation import Array
 
 def triangular_factor(A: Array) -> Array:
     """Return the R of A = QR, with min(n, d) rows."""
+    if len(A) == 0:  # LAPACK would print a complaint
+        return A
     packed = lapack.dgeqrf(A, lwork=64 * A.shape[1])[0][: A.shape[1]]  # Q is packed in below the diagonal
     return np.where(_below_diagonal(*packed.shape), 0.0, packed)
+
+
+def triangularise(A: Array, chosen: list[int]) -> Array:
+    """Return QᵀA, for the orthogonal Q that leaves only rounding error below the diagonal of A[:, chosen].
+
+    At least one column must be chosen, and no more than A has rows.
+    """
+    packed, scales = lapack.dgeqrf(A.take(chosen, axis=1), lwork=64 * len(chosen))[:2]
+    return lapack.dormqr("L", "T", packed, scales, A, lwork=64 * A.shape[1])[0]
 
 
 def solve_triangular(T: Array, b: Array, *, lower: bool = False) -> Array:
@@ -37,9 +48,22 @@ def cholesky(A: Array) -> Array:
     return L
 
 
+def is_positive_definite(A: Array) -> bool:
+    """Return whether the symmetric A has a Cholesky factor."""
+    return bool(lapack.dpotrf(A, lower=True)[1] == 0)
+
+
 def cholesky_solve(L: Array, b: Array) -> Array:
     """Return (L Lᵀ)⁻¹b."""
     return lapack.dpotrs(L, b, lower=True)[0]
+
+
+def left_singular(A: Array) -> tuple[Array, Array]:
+    """Return the U and the falling singular values s of A = U diag(s) Vᵀ, with min(n, d) of each."""
+    U, s, _, info = lapack.dgesdd(A, full_matrices=False)
+    if info != 0:
+        raise np.linalg.LinAlgError("the singular value decomposition did not converge")
+    return U, s
 
 
 @lru_cache(maxsize=4)

@@ -3,6 +3,8 @@
 All are SciPy's. NumPy has a thread pool of its own, and alternating between the two can be several times slower.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigvalsh, qr, svd
@@ -28,9 +30,10 @@ def compress(X: Array, y: Array) -> tuple[Array, Array]:
     """
     factor = _factor_by_cholesky(X, y) if len(X) > max(_BLOCK_ROWS, X.shape[1]) else None
     if factor is None:
-        factor = np.empty((0, X.shape[1] + 1))
-        for rows in blocks(len(X)):
-            factor = triangular_factor(np.concatenate([factor, np.column_stack([X[rows], y[rows]])]))
+        pieces = (np.concatenate([X[rows], y[rows, None]], axis=1) for rows in blocks(len(X)))
+        factor = triangular_factor(next(pieces))
+        for piece in pieces:
+            factor = triangular_factor(np.concatenate([factor, piece]))
     return factor[:, :-1], factor[:, -1]
 
 
@@ -58,11 +61,11 @@ def independent_examples(X: Array, y: Array) -> tuple[Array, Array, float]:
     """
     n, d = X.shape
     R, c = compress(X, y)
-    scaled = R / column_lengths(R)  # the units of a column must not decide the rank
+    lengths = column_lengths(R)  # the units of a column must not decide the rank
     # Columns of length 1 span a volume of less than twice their least singular value, so most need no SVD.
-    if n >= d and abs(scaled.diagonal().prod()) > 2 * np.sqrt(d) * rounding_level(n, d):
+    if n >= d and abs((R.diagonal() / lengths).prod()) > 2 * math.sqrt(d) * rounding_level(n, d):
         return R[:d], c[:d], float(c[d:] @ c[d:])
-    U, s, _ = svd(scaled, full_matrices=n > d, check_finite=False)
+    U, s, _ = svd(R / lengths, full_matrices=n > d, check_finite=False)
     rank = int(np.sum(s > rounding_level(n, d) * s[0]))
     if rank < min(n, d):
         R, c = U.T @ R, U.T @ c
@@ -75,21 +78,24 @@ def penalised_factor(R: Array, c: Array, penalty: float) -> tuple[Array, Array, 
     Returns (T, b, minimum). The penalty enters as d made-up examples whose targets are zero.
     """
     d = R.shape[1]
-    rows, targets = np.concatenate([R, np.sqrt(penalty) * np.eye(d)]), np.concatenate([c, np.zeros(d)])
-    order = _largest_first(rows)
-    T, b = compress(rows[order], targets[order])
+    examples = np.zeros((len(R) + d, d + 1))  # R and c, above √penalty I and 0
+    examples[: len(R), :d], examples[: len(R), d] = R, c
+    np.fill_diagonal(examples[len(R) :], math.sqrt(penalty))
+    factor = triangular_factor(examples[_largest_first(examples[:, :d])])
+    T, b = factor[:, :d], factor[:, d]
     return T[:d], b[:d], float(b[d:] @ b[d:])
 
 
 def column_lengths(X: Array) -> Array:
     """Return the Euclidean length of each column, or 1 for a column of zeros, to divide by."""
     lengths = np.hypot.reduce(X, axis=0, initial=0.0)  # squaring would overflow at 1e155
-    return np.where(lengths > 0, lengths, 1.0)
+    lengths[lengths == 0] = 1.0
+    return lengths
 
 
 def rounding_level(n: int, d: int) -> float:
     """Return the relative size below which a factor of an n × d matrix holds only rounding error."""
-    return float(EPSILON * max(d, 10) * np.sqrt(n))
+    return EPSILON * max(d, 10) * math.sqrt(n)
 
 
 def row_basis(R: Array, c: Array) -> tuple[Array, Array, Array]:
@@ -105,4 +111,4 @@ def row_basis(R: Array, c: Array) -> tuple[Array, Array, Array]:
 
 def _largest_first(rows: Array) -> NDArray[np.intp]:
     """Return the order of the rows in which QR does not lose the small ones to rounding."""
-    return np.argsort(-np.abs(rows).max(axis=1, initial=0.0), kind="stable")
+    return (-np.abs(rows).max(axis=1, initial=0.0)).argsort(kind="stable")

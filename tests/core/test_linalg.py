@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ml_lab.core._lapack import cholesky, cholesky_solve, solve_triangular, triangular_factor
+from ml_lab.core._lapack import (
+    cholesky,
+    cholesky_solve,
+    is_positive_definite,
+    left_singular,
+    solve_triangular,
+    triangular_factor,
+    triangularise,
+)
 from ml_lab.core._linalg import _factor_by_cholesky, compress, independent_examples
 
 
@@ -54,8 +62,34 @@ def test_solves_hold_in_either_memory_order(order):
     assert_allclose(L.T @ solve_triangular(L.T, b), b)
 
 
+def test_a_matrix_with_no_rows_is_factorised_in_silence(capfd):
+    assert triangular_factor(np.zeros((0, 1))).shape == (0, 1)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_a_singular_matrix_is_refused():
     with pytest.raises(np.linalg.LinAlgError, match="singular"):
         solve_triangular(np.diag([1.0, 0]), np.ones(2))
     with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
         cholesky(np.ones((2, 2)))
+
+
+@pytest.mark.parametrize("chosen", [[2], [3, 0], [4, 1, 2]])
+def test_triangularising_some_columns_keeps_every_inner_product(chosen):
+    A = np.random.default_rng(0).normal(size=(3, 5))
+    T = triangularise(A, chosen)
+    assert_allclose(np.tril(T[:, chosen], -1), 0, atol=1e-14)
+    assert_allclose(T.T @ T, A.T @ A)
+
+
+@pytest.mark.parametrize("shape", [(7, 3), (2, 5)])
+def test_the_left_singular_vectors_diagonalise_the_products_of_the_rows(shape):
+    A = np.random.default_rng(0).normal(size=shape)
+    U, s = left_singular(A)
+    assert_allclose(s, np.linalg.svd(A, compute_uv=False))
+    assert_allclose(U * s**2 @ U.T, A @ A.T)
+
+
+def test_only_a_matrix_with_positive_eigenvalues_is_positive_definite():
+    matrices = [np.array([[1, r], [r, 1.0]]) for r in (0.9, 1, -2)]
+    assert [is_positive_definite(A) for A in matrices] == [True, False, False]
