@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ml_lab.core import ConvergenceWarning
-from ml_lab.core._lapack import solve_triangular, triangular_factor
+from ml_lab.core._labels import Indices
+from ml_lab.core._lapack import solve_triangular, triangularise
 from ml_lab.core._linalg import column_lengths, compress, rounding_level
 from ml_lab.core._validation import Array, as_examples, as_nonnegative
 from ml_lab.core._warnings import warn
@@ -73,58 +74,62 @@ def follow_path(X: Array, y: Array, *, down_to: float) -> LassoPath:
     rounding = rounding_level(*X.shape)
     X, y = compress(X, y)
     lengths, size = column_lengths(X), np.linalg.norm(y)
-    columns, dust = np.column_stack([X, y]), _TIE * size / lengths
-    signs = np.zeros(X.shape[1])
+    dust = _TIE * size / lengths  # a weight this small is only rounding error, of either sign
+    least_weight, least_pull = rounding * size / lengths, 2 * rounding * size * lengths
+    T, signs = np.column_stack([X, y]), np.zeros(X.shape[1])
+    active: list[int] = []
     penalty, just_left = np.inf, False
     knots: dict[float, Array] = {}
 
-    def without_dust(weights: Array) -> Array:
-        """Turn weights that are only rounding error, of either sign, into exact zeros."""
-        return np.where(np.abs(weights) > dust, weights, 0.0)
-
     for _ in range(_MAX_EVENTS_PER_FEATURE * len(signs)):
-        start, slope, events, new_signs = _segment(columns, signs, lengths, rounding * size)
+        start, slope, events, sides = _segment(T, np.array(active, int), signs, lengths, least_weight, least_pull)
         if just_left:  # a knot is found most accurately from the side that has fewer features
-            knots[penalty] = without_dust(start - penalty * slope)
+            knots[penalty] = start - penalty * slope
         if (first := float(events.max())) < penalty * (1 - _TIE):
             penalty = max(first, down_to)
         if penalty not in knots:
-            knots[penalty] = without_dust(start - penalty * slope)
+            knots[penalty] = start - penalty * slope
         if first <= penalty * (1 - _TIE):
             break
-        j = (events > penalty * (1 - _TIE)).argmax()  # taking the first of tied events cannot cycle
-        signs[j], just_left = new_signs[j], knots[penalty][j] != 0
+        j = int((events > penalty * (1 - _TIE)).argmax())  # taking the first of tied events cannot cycle
+        just_left = abs(knots[penalty][j]) > dust[j]
+        if j in active:  # start afresh, so that rounding error cannot build up along the path
+            active.remove(j)
+            T, signs[j] = triangularise(np.column_stack([X, y]), active), 0
+        else:  # one more step of the same QR factorisation
+            T[len(active) :], signs[j] = triangularise(T[len(active) :], [j]), sides[j]
+            active.append(j)
     else:
         warn(ConvergenceWarning(f"The path stalled at the penalty {penalty:g}. Drop near-duplicate columns."))
-    return LassoPath(np.array(list(knots)), np.array(list(knots.values())))
+    weights = np.array(list(knots.values()))
+    return LassoPath(np.array(list(knots)), np.where(np.abs(weights) > dust, weights, 0.0))
 
 
-def _segment(columns: Array, signs: Array, lengths: Array, negligible: float) -> tuple[Array, ...]:
+def _segment(
+    T: Array, active: Indices, signs: Array, lengths: Array, least_weight: Array, least_pull: Array
+) -> tuple[Array, ...]:
     """Solve for weights with the given signs, θ = start - λ slope, and find where that stops being optimal.
 
-    `columns` is [X y]. Returns start and slope, then for each feature the penalty at which it would enter
-    or leave (0 for never) and the sign that it would then take.
+    T is [X y], rotated so that its k `active` columns are triangular. Its top k rows then hold what they
+    explain of each column, and the other rows hold what they cannot explain. Returns start and slope, then for
+    each feature the penalty at which it would enter or leave (0 for never) and the sign with which it would enter.
     """
-    active, idle = signs.nonzero()[0], (signs == 0).nonzero()[0]
-    start, slope, events, new_signs = np.zeros((4, len(signs)))
-
-    # Factorise with the k active columns first. The top k rows then hold what they explain of the
-    # idle columns and of y, and the other rows hold what they cannot explain.
-    T, k = triangular_factor(columns[:, np.concatenate([active, idle, [-1]])]), len(active)
-    R, explained, fitted, unexplained, residual = T[:k, :k], T[:k, k:-1], T[:k, -1], T[k:, k:-1], T[k:, -1]
+    k = len(active)
+    explained, fitted, unexplained, residual = T[:k, :-1], T[:k, -1], T[k:, :-1], T[k:, -1]
+    start, slope, events = np.zeros((3, len(signs)))
+    R = explained.take(active, axis=1)
     turn = solve_triangular(R.T, signs[active], lower=True)
     start[active], slope[active] = solve_triangular(R, fitted), solve_triangular(R, turn / 2)
 
     # A non-zero weight leaves when it reaches zero.
-    leaves = (signs * start * lengths < -negligible) & (signs * slope < 0)
+    leaves = (signs * start < -least_weight) & (signs * slope < 0)
     np.divide(start, slope, out=events, where=leaves)
 
-    # A zero weight enters when its pull, 2xᵀ(y - Xθ) = pull + λ drift, reaches ±λ. Only the part of
-    # a column that the active ones cannot imitate pulls, so a redundant column never enters.
-    pull, drift, scale = 2 * (residual @ unexplained), turn @ explained, lengths[idle]
-    new_signs[idle] = side = np.sign(pull)
-    strength, room = side * pull, 1 - side * drift
-    novel = ((unexplained / scale) ** 2).sum(axis=0) >= _REDUNDANT**2
-    enters = novel & (strength > 2 * negligible * scale) & (room > 0)
-    events[idle[enters]] = strength[enters] / room[enters]
-    return start, slope, events, new_signs
+    # A zero weight enters when its pull, 2xᵀ(y - Xθ) = pull + λ drift, reaches ±λ. Only the part of a
+    # column that the active ones cannot imitate pulls, so an active or redundant column never enters.
+    pull, drift, novel = 2 * (residual @ unexplained), turn @ explained, (unexplained / lengths).T
+    sides = np.sign(pull)
+    strength, room = sides * pull, 1 - sides * drift
+    enters = (np.vecdot(novel, novel) >= _REDUNDANT**2) & (strength > least_pull) & (room > 0)
+    np.divide(strength, room, out=events, where=enters)
+    return start, slope, events, sides
