@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import svd
 from scipy.optimize import brentq
 
+from ml_lab.core._lapack import left_singular
 from ml_lab.core._linalg import EPSILON, independent_examples
 from ml_lab.core._validation import Array, as_examples
 from ml_lab.core._warnings import ConvergenceWarning, warn
@@ -63,16 +63,16 @@ def maximise_evidence(X: ArrayLike, y: ArrayLike) -> EvidenceFit:
         if not array.any():
             raise ValueError(f"{name} must have an entry that is not zero, or the evidence has no single maximum")
     R, c, rest = independent_examples(X, y)
-    U, gamma, _ = svd(R, full_matrices=False, check_finite=False)
+    U, gamma = left_singular(R)
     spectrum = _Spectrum(len(y), gamma**2, (U.T @ c) ** 2, rest)
 
-    log_penalty, converged = _highest_peak(spectrum)
+    log_penalty, log_evidence, converged = _highest_peak(spectrum)
     penalty, noise_var = float(np.exp(log_penalty)), float(spectrum.noise_var(log_penalty))
     prior_var = noise_var / penalty
     if not converged:
         lost = "prior_var" if penalty > gamma[0] ** 2 else "noise_var"
         warn(ConvergenceWarning(f"The evidence is greatest as {lost} goes to zero. Set it yourself, or add examples."))
-    return EvidenceFit(noise_var, prior_var, float(spectrum.log_evidence(log_penalty)), converged)
+    return EvidenceFit(noise_var, prior_var, log_evidence, converged)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,25 +85,25 @@ class _Spectrum:
     rest: float  # the RSS of least squares
 
     def ratios(self, log_penalty: Array | float) -> Array:
-        return np.exp(-log_penalty)[..., None] * self.gains  # γⱼ²/λ, signal to noise
+        return np.multiply.outer(self.gains, np.exp(-log_penalty))  # γⱼ²/λ, signal to noise, with a row for each j
 
     def noise_var(self, log_penalty: Array | float) -> Array:
-        return (self.rest + (1 / (1 + self.ratios(log_penalty))) @ self.energies) / self.n
+        return (self.rest + self.energies @ (1 / (1 + self.ratios(log_penalty)))) / self.n
 
     def log_evidence(self, log_penalty: Array | float) -> Array:
-        log_det = np.log1p(self.ratios(log_penalty)).sum(axis=-1)
+        log_det = np.log1p(self.ratios(log_penalty)).sum(axis=0)
         return -0.5 * (self.n * np.log(2 * np.pi * math.e * self.noise_var(log_penalty)) + log_det)
 
     def slope(self, log_penalty: Array | float) -> Array:
         """Return the derivative of `log_evidence`, which is half of d_eff - ‖μₙ‖²/τ²."""
         ratios = self.ratios(log_penalty)
         left = 1 / (1 + ratios)  # the share of each direction that the fit leaves as residual
-        factors, noise_var = ratios * left, (self.rest + left @ self.energies) / self.n
-        return (factors.sum(axis=-1) - (factors * left) @ self.energies / noise_var) / 2
+        factors, noise_var = ratios * left, (self.rest + self.energies @ left) / self.n
+        return (factors.sum(axis=0) - self.energies @ (factors * left) / noise_var) / 2
 
 
-def _highest_peak(spectrum: _Spectrum) -> tuple[float, bool]:
-    """Return the best log λ, and whether it is a peak and not an end of the range."""
+def _highest_peak(spectrum: _Spectrum) -> tuple[float, float, bool]:
+    """Return the best log λ, the log evidence there, and whether it is a peak and not an end of the range."""
     gains = np.log(spectrum.gains[spectrum.gains > 0])
     # Nearly noiseless targets put the peak lower, by the share of them that least squares leaves unexplained.
     unexplained = spectrum.rest / (spectrum.n * spectrum.energies.sum() + spectrum.rest)
@@ -118,5 +118,6 @@ def _highest_peak(spectrum: _Spectrum) -> tuple[float, bool]:
     turns = np.flatnonzero((slopes[:-1] > 0) & (slopes[1:] < 0))
     peaks = [brentq(spectrum.slope, grid[k], grid[k + 1]) for k in turns]
     candidates = np.array([*peaks, grid[0], grid[-1]])
-    best = int(np.argmax(spectrum.log_evidence(candidates)))
-    return float(candidates[best]), best < len(peaks)
+    heights = spectrum.log_evidence(candidates)
+    best = int(heights.argmax())
+    return float(candidates[best]), float(heights[best]), best < len(peaks)
