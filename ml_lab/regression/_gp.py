@@ -9,8 +9,9 @@ from scipy.linalg import LinAlgError, eigh
 
 from ml_lab.core import Gaussian
 from ml_lab.core._lapack import cholesky, cholesky_solve, solve_triangular
-from ml_lab.core._validation import Array, as_examples, as_function, as_matrix, as_positive, store
+from ml_lab.core._validation import Array, as_examples, as_function, as_matrix, as_positive, as_vector, store
 from ml_lab.regression._bayes import Predictive
+from ml_lab.regression._kernel import Kernel
 
 KernelFunction = Callable[[Array, Array], ArrayLike]
 
@@ -63,22 +64,25 @@ class GPPosterior:
     def predictive(self, X: ArrayLike) -> Predictive:
         """Predict a new target at each row of `X`, which has shape (m, d). The memory needed is linear in m."""
         X = as_matrix(X, "X", n_columns=self.X.shape[1])
-        blocks = (self._moments(X[start : start + _BLOCK_ROWS]) for start in range(0, len(X), _BLOCK_ROWS))
-        mean, var = np.hstack([(mean, np.diag(K) - np.einsum("ij,ij->j", V, V)) for mean, K, V in blocks])
+        mean, var = np.empty((2, len(X)))
+        for start in range(0, len(X), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            mean[rows], V = self._moments(X[rows])
+            var[rows] = _diagonal(self.kernel, X[rows]) - np.einsum("ij,ij->j", V, V)  # diag(K - VᵀV)
         return Predictive(mean, np.maximum(var, 0), aleatoric_var=self.noise_var)  # a difference can round below 0
 
     def at(self, X: ArrayLike) -> Gaussian:
         """Return the joint distribution of the function's values, without noise, at the m rows of `X`."""
-        mean, K, V = self._moments(as_matrix(X, "X", n_columns=self.X.shape[1]))
-        values, vectors = eigh(K - V.T @ V)
+        X = as_matrix(X, "X", n_columns=self.X.shape[1])
+        mean, V = self._moments(X)
+        values, vectors = eigh(_matrix(self.kernel, X, X) - V.T @ V)
         root = vectors * np.sqrt(np.maximum(values, 0))  # as above
         return Gaussian(mean, root @ root.T)
 
-    def _moments(self, X: Array) -> tuple[Array, Array, Array]:
-        """Return (mean, K, V), where the covariance is K before the data and K - VᵀV after them."""
+    def _moments(self, X: Array) -> tuple[Array, Array]:
+        """Return (mean, V), where the covariance is K before the data and K - VᵀV after them."""
         cross = _matrix(self.kernel, X, self.X)
-        V = solve_triangular(self.root, cross.T, lower=True)
-        return cross @ self.coefficients, _matrix(self.kernel, X, X), V
+        return cross @ self.coefficients, solve_triangular(self.root, cross.T, lower=True)
 
 
 def gp_posterior(X: ArrayLike, y: ArrayLike, *, kernel: KernelFunction, noise_var: float) -> GPPosterior:
@@ -131,3 +135,9 @@ def _matrix(kernel: KernelFunction, X: Array, Z: Array) -> Array:
     if K.shape != (len(X), len(Z)):
         raise ValueError(f"kernel(X, Z) must have shape {(len(X), len(Z))}, but has shape {K.shape}")
     return K
+
+
+def _diagonal(kernel: KernelFunction, X: Array) -> Array:
+    if isinstance(kernel, Kernel):
+        return as_vector(kernel._diagonal(X), "diag(kernel(X, X))")
+    return _matrix(kernel, X, X).diagonal()  # a plain function gives only whole matrices

@@ -69,6 +69,10 @@ class Kernel(ABC):
         """Return the matrix, and the function that carries derivatives back through it."""
 
     @abstractmethod
+    def _diagonal(self, X: Array) -> Array:
+        """Return κ(x, x) for each row of X, without the rest of the matrix."""
+
+    @abstractmethod
     def _items(self) -> list[tuple[str, float]]:
         """Return the name and value of each hyperparameter."""
 
@@ -91,6 +95,13 @@ class Elementary(Kernel):
         return replace(self, **{field.name: next(values) for field in fields(self)})
 
 
+class Correlation(Elementary):
+    """A kernel whose functions have variance 1 everywhere."""
+
+    def _diagonal(self, X: Array) -> Array:
+        return np.ones(len(X))
+
+
 @dataclass(frozen=True)
 class Constant(Elementary):
     """A function that has one random value everywhere."""
@@ -99,6 +110,9 @@ class Constant(Elementary):
 
     def _forward(self, X: Array, Z: Array) -> tuple[Array, Backward]:
         return np.broadcast_to(self.var, (len(X), len(Z))), lambda K_bar: [self.var * K_bar.sum()]
+
+    def _diagonal(self, X: Array) -> Array:
+        return np.full(len(X), self.var)
 
     def __repr__(self) -> str:
         return repr(self.var)
@@ -123,6 +137,9 @@ class Sum(Pair):
         (A, back_A), (B, back_B) = self.left._forward(X, Z), self.right._forward(X, Z)
         return A + B, lambda K_bar: back_A(K_bar) + back_B(K_bar)  # the two lists are joined
 
+    def _diagonal(self, X: Array) -> Array:
+        return self.left._diagonal(X) + self.right._diagonal(X)
+
     def __repr__(self) -> str:
         return f"{self.left} + {self.right}"
 
@@ -131,6 +148,9 @@ class Product(Pair):
     def _forward(self, X: Array, Z: Array) -> tuple[Array, Backward]:
         (A, back_A), (B, back_B) = self.left._forward(X, Z), self.right._forward(X, Z)
         return A * B, lambda K_bar: back_A(K_bar * B) + back_B(K_bar * A)
+
+    def _diagonal(self, X: Array) -> Array:
+        return self.left._diagonal(X) * self.right._diagonal(X)
 
     def __repr__(self) -> str:
         return " * ".join(f"({part})" if isinstance(part, Sum) else f"{part}" for part in (self.left, self.right))

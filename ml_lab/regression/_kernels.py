@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ml_lab.core._validation import Array
-from ml_lab.regression._kernel import Backward, Elementary
+from ml_lab.regression._kernel import Backward, Correlation, Elementary
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,12 @@ class Linear(Elementary):
     def _forward(self, X: Array, Z: Array) -> tuple[Array, Backward]:
         return X @ Z.T, lambda K_bar: []
 
+    def _diagonal(self, X: Array) -> Array:
+        return np.vecdot(X, X)
+
 
 @dataclass(frozen=True, kw_only=True)
-class RBF(Elementary):
+class RBF(Correlation):
     """The kernel exp(-r² / (2ℓ²)) of very smooth functions, where r is the distance between the inputs.
 
     Parameters
@@ -47,7 +50,7 @@ class RBF(Elementary):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Matern12(Elementary):
+class Matern12(Correlation):
     """The Matérn kernel of order ½, exp(-r / ℓ). Its functions are continuous, but have no slope anywhere.
 
     Parameters
@@ -70,7 +73,7 @@ class Matern12(Elementary):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RationalQuadratic(Elementary):
+class RationalQuadratic(Correlation):
     """The kernel (1 + r² / (2aℓ²))⁻ᵃ, a mixture of `RBF` kernels of many length scales.
 
     Parameters
@@ -103,7 +106,7 @@ class RationalQuadratic(Elementary):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Periodic(Elementary):
+class Periodic(Correlation):
     """The kernel exp(-2 sin²(π(x - x′) / period) / ℓ²) of functions that repeat exactly.
 
     For several input columns it is the product of one such factor for each.

@@ -90,3 +90,8 @@ def test_inputs_must_be_matrices_of_equal_width():
         SMOOTH([1, 2])
     with pytest.raises(ValueError, match=r"^Z must have 3 column"):
         SMOOTH(X, Z[:, :2])
+
+
+@every_kernel
+def test_the_diagonal_is_that_of_the_matrix(kernel):
+    assert_allclose(kernel._diagonal(X), np.diag(kernel(X)))
