@@ -3,6 +3,8 @@
 A `spread` holds either their variances, of shape (K, d), or their covariance matrices, of shape (K, d, d).
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import dtrsm
@@ -24,7 +26,7 @@ def log_joint(X: Array, priors: Array, means: Array, spread: Array) -> Array:
             Z = offsets / root if diagonal else dtrsm(1.0, root.T, offsets, side=1, overwrite_b=True)
             distances[k, rows] = np.einsum("ij,ij->i", Z, Z)
     log_dets = 2 * np.log(diagonals(roots)).sum(axis=1)
-    return (np.log(priors) - 0.5 * (log_dets + X.shape[1] * np.log(2 * np.pi)))[:, None] - 0.5 * distances
+    return (np.log(priors) - 0.5 * (log_dets + X.shape[1] * math.log(2 * math.pi)))[:, None] - 0.5 * distances
 
 
 def scatter(X: Array, mean: Array, *, diagonal: bool, weights: Array | None = None) -> Array:
@@ -63,7 +65,7 @@ def _finite(variances: Array) -> Array:
 
 
 def diagonals(spread: Array) -> Array:
-    return spread if spread.ndim == 2 else np.diagonal(spread, axis1=1, axis2=2)
+    return spread if spread.ndim == 2 else spread.diagonal(axis1=1, axis2=2)
 
 
 def as_matrices(spread: Array) -> Array:
@@ -109,4 +111,4 @@ def _one_each(value: ArrayLike, name: str, shape: tuple[int, ...]) -> Array:
     array = as_array(value, name)
     if array.shape not in (shape, shape[1:]):
         raise ValueError(f"{name} must have shape {shape}, or {shape[1:]} if shared, but has shape {array.shape}")
-    return np.broadcast_to(array, shape)
+    return array if array.shape == shape else np.broadcast_to(array, shape)

@@ -8,7 +8,6 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ml_lab.classification._classifier import log_softmax
 from ml_lab.classification._logistic import LogisticFit
 from ml_lab.classification._newton import MAX_STEPS, newton
 from ml_lab.classification._objective import Objective
@@ -105,7 +104,7 @@ def fit_logistic_sgd(
         order = generator.permutation(n)
         for start in range(0, n, batch_size):
             rows = order[start : start + batch_size]
-            log_p = log_softmax(objective.logits(theta, rows))[0]
+            log_p = objective.log_probabilities(theta, rows)
             theta = theta - size / (1 + decay * t) * objective.gradient(theta, log_p, rows) / batch_size
         return theta
 

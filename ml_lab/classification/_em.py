@@ -16,6 +16,7 @@ from ml_lab.classification._components import (
 from ml_lab.classification._mixture import Mixture
 from ml_lab.classification._starts import random_assignment
 from ml_lab.core._labels import UNLABELLED, Indices
+from ml_lab.core._lapack import is_positive_definite
 from ml_lab.core._validation import Array
 
 _FLOOR = 1e-10  # no variance falls below this fraction of the feature's variance over all the examples
@@ -72,10 +73,10 @@ class EM:
         """
         if self.diagonal:
             values, spread = spread / self.floor, np.maximum(spread, self.floor)
+        elif all(map(is_positive_definite, spread - np.diag(self.floor))):  # much cheaper than the eigenvalues
+            return spread, False
         else:
             units = np.outer(np.sqrt(self.floor), np.sqrt(self.floor))
-            if np.linalg.eigvalsh(spread / units).min() >= 1:
-                return spread, False
             values, vectors = np.linalg.eigh(spread / units)
             spread = spread + units * ((vectors * np.maximum(1 - values, 0)[:, None]) @ vectors.swapaxes(1, 2))
             spread[:, self.constant] = spread[:, :, self.constant] = 0  # free of the eigenvalues' rounding error

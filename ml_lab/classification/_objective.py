@@ -48,10 +48,18 @@ class Objective:
     def logits(self, theta: Array, rows: slice | Indices = slice(None)) -> Array:
         return np.dot(self.contrasts, theta @ self.design[rows].T)
 
+    def log_probabilities(self, theta: Array, rows: slice | Indices = slice(None)) -> Array:
+        if self.n_classes > 2:
+            return log_softmax(self.logits(theta, rows))[0]
+        # log σ(±a) = min(±a, 0) - log(1 + exp(-|a|)), for the log odds a. The two classes share the second term.
+        a = theta @ self.design[rows].T
+        return np.minimum(np.concatenate([-a, a]), 0.0) - np.log1p(np.exp(-np.abs(a)))
+
     def evaluate(self, theta: Array) -> tuple[float, Array]:
         """Return the value, and the log probabilities, of shape (K, n), from which the derivatives follow."""
-        log_p = log_softmax(self.logits(theta))[0]
-        return float(0.5 * ((theta @ self.penalty_root.T) ** 2).sum()) - self.log_likelihood(log_p), log_p
+        log_p = self.log_probabilities(theta)
+        penalised = theta @ self.penalty_root.T
+        return 0.5 * float(np.vdot(penalised, penalised)) - self.log_likelihood(log_p), log_p
 
     def log_likelihood(self, log_p: Array) -> float:
         return float(np.vdot(self.one_hot, log_p))
@@ -89,7 +97,9 @@ def hessian_root(hessian: Array) -> Array:
     """Factorise the Hessian, raising any curvature that is lost in rounding error to the size of that error."""
     floor = max(EPSILON * hessian.trace(), 1e-200)
     while True:
+        raised = hessian.copy()
+        raised.flat[:: len(raised) + 1] += floor  # the diagonal
         try:
-            return cholesky(hessian + floor * np.eye(len(hessian)))
+            return cholesky(raised)
         except np.linalg.LinAlgError:
             floor *= 10

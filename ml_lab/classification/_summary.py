@@ -38,7 +38,9 @@ def summarise(run: Run, path: Array, whitened: Objective, basis: Array, classes:
 
     # The covariance of θ is H⁻¹ = L⁻ᵀL⁻¹, so the standard error of aᵀθ is the length of L⁻¹a.
     C = whitened.contrasts[1] if len(classes) == 2 else whitened.contrasts
-    root = solve_triangular(hessian_root(whitened.hessian(run.log_p)), np.kron(C, basis).T, lower=True)
+    L = hessian_root(whitened.hessian(run.log_p))
+    a = np.einsum("...m,jq->mq...j", C, basis).reshape(len(L), -1)  # (C ⊗ basis)ᵀ: a column for each parameter
+    root = solve_triangular(L, a, lower=True)
     errors = np.hypot.reduce(root, axis=0, initial=0.0).reshape(*C.shape[:-1], -1).T
     path = path.swapaxes(1, 2) @ C.T
     return LogisticFit(
