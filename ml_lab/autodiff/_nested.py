@@ -17,9 +17,8 @@ def map_leaves(function: Callable[..., Any], nest: Any, *others: Any) -> Any:
     """
     if not isinstance(nest, _NESTS):
         return function(nest, *others)
-    keys = _keys(nest)
     for other in others:
-        if _keys(other) != keys:
+        if _keys(other) != _keys(nest):
             raise ValueError("the arguments must be nested alike, but their keys or lengths differ")
     if isinstance(nest, dict):
         return {key: map_leaves(function, nest[key], *(other[key] for other in others)) for key in nest}
@@ -35,8 +34,11 @@ def leaves(nest: Any) -> list[Any]:
     >>> leaves({"a": 5, "b": [7, 9]})
     [5, 7, 9]
     """
-    found: list[Any] = []
-    map_leaves(found.append, nest)
+    if not isinstance(nest, _NESTS):
+        return [nest]
+    found = []
+    for part in nest.values() if isinstance(nest, dict) else nest:
+        found += leaves(part)
     return found
 
 

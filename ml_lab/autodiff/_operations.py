@@ -47,11 +47,12 @@ def operation(rule: Callable[..., Any]) -> Callable[..., Any]:
         result = rule(*map(_plain, arguments), **constants)
         if not isinstance(result, tuple):
             raise ValueError(f"{rule.__name__} must return its value and then its vector-Jacobian products")
-        value, *products = result
-        for other in (*arguments[len(products) :], *constants.values()):
-            if isinstance(other, Node):
-                raise ValueError(f"{rule.__name__} has derivatives only for {len(products)} positional argument(s)")
-        parents = [(x, product) for x, product in zip(arguments, products, strict=False) if isinstance(x, Node)]
+        value, products, parents = result[0], result[1:], []
+        for k, x in enumerate((*arguments, *constants.values())):
+            if isinstance(x, Node):
+                if k >= len(products) or k >= len(arguments):
+                    raise ValueError(f"{rule.__name__} has derivatives only for {len(products)} positional argument(s)")
+                parents.append((x, products[k]))
         return Node(value, parents) if parents else value
 
     return apply
@@ -204,8 +205,8 @@ def where(condition: Any, a: Any, b: Any) -> Any:
     return choose(a, b, condition=condition)
 
 
-def _method(function: Callable[[Any, Any], Any], *, swap: bool = False) -> Callable[[Node, Any], Any]:
-    return lambda self, other: function(other, self) if swap else function(self, other)
+def _swapped(function: Callable[[Any, Any], Any]) -> Callable[[Node, Any], Any]:
+    return lambda self, other: function(other, self)
 
 
 def _comparison(function: Callable[[Any, Any], Any]) -> Any:
@@ -233,12 +234,12 @@ class Node:
     def __init__(self, value: Any, parents: Sequence[tuple[Node, Callable[[Any], Any]]] = ()) -> None:
         self.value, self.parents, self.time = np.asarray(value), parents, next(_clock)
 
-    __add__, __radd__ = _method(add), _method(add, swap=True)
-    __sub__, __rsub__ = _method(subtract), _method(subtract, swap=True)
-    __mul__, __rmul__ = _method(multiply), _method(multiply, swap=True)
-    __truediv__, __rtruediv__ = _method(divide), _method(divide, swap=True)
-    __pow__, __rpow__ = _method(power), _method(power, swap=True)
-    __matmul__, __rmatmul__ = _method(matmul), _method(matmul, swap=True)
+    __add__, __radd__ = add, _swapped(add)
+    __sub__, __rsub__ = subtract, _swapped(subtract)
+    __mul__, __rmul__ = multiply, _swapped(multiply)
+    __truediv__, __rtruediv__ = divide, _swapped(divide)
+    __pow__, __rpow__ = power, _swapped(power)
+    __matmul__, __rmatmul__ = matmul, _swapped(matmul)
     __lt__, __le__, __eq__ = _comparison(np.less), _comparison(np.less_equal), _comparison(np.equal)
     __gt__, __ge__, __ne__ = _comparison(np.greater), _comparison(np.greater_equal), _comparison(np.not_equal)
 
