@@ -1,7 +1,7 @@
 """A multilayer perceptron with a prior on its weights: chapter 20."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -96,6 +96,7 @@ class BayesianMLP:
     prior_vars: tuple[float, ...]
     noise_var: float
     activation: Activation
+    _blocks: list[_Block] = field(init=False, repr=False)
 
     def __init__(
         self, sizes: Sequence[int], *, prior_vars: ArrayLike, noise_var: float, activation: Activation = tanh
@@ -115,12 +116,12 @@ class BayesianMLP:
     @property
     def n_parameters(self) -> int:
         """The length of θ, P."""
-        return int(self.__dict__["_blocks"][-1].entries.stop)
+        return int(self._blocks[-1].entries.stop)
 
     def network(self, theta: ArrayLike) -> MLP:
         """Return the ordinary network that `theta`, of shape (P,), stands for."""
         theta = self._as_theta(theta)
-        *hidden, last = (block.parameters(theta) for block in self.__dict__["_blocks"])
+        *hidden, last = (block.parameters(theta) for block in self._blocks)
         return MLP([*(Layer(W, b[0], self.activation) for W, b in hidden), Layer(last[0], last[1][0])])
 
     def log_posterior(self, X: ArrayLike, y: ArrayLike) -> Callable[[Any], Any]:
@@ -208,7 +209,7 @@ class BayesianMLP:
         return wide_covariance(self._as_inputs(A, "A"), self._as_inputs(B, "B"), self.activation, self.prior_vars)
 
     def _outputs(self, theta: Any, X: Array) -> Any:
-        *hidden, last = self.__dict__["_blocks"]
+        *hidden, last = self._blocks
         H = X
         for block in hidden:
             H = self.activation(_weighted_sums(H, theta, block=block))
