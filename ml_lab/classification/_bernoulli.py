@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ml_lab.classification._classifier import Classifier
 from ml_lab.classification._logistic import LogisticModel, from_class_scores
-from ml_lab.core._labels import Labels, as_classes, as_labels, as_proportions, class_frequencies
+from ml_lab.core._labels import Labels, as_classes, as_labels, as_proportions
 from ml_lab.core._validation import Array, as_matrix, as_nonnegative, require, store
 
 
@@ -63,9 +63,7 @@ class BernoulliNaiveBayes(Classifier):
         return scores
 
 
-def fit_bernoulli_naive_bayes(
-    X: ArrayLike, y: ArrayLike, *, smoothing: float = 1.0, class_smoothing: float = 0.0
-) -> BernoulliNaiveBayes:
+def fit_bernoulli_naive_bayes(X: ArrayLike, y: ArrayLike, *, smoothing: float = 1.0) -> BernoulliNaiveBayes:
     """Estimate each feature's probability in each class by counting.
 
     Parameters
@@ -77,8 +75,6 @@ def fit_bernoulli_naive_bayes(
     smoothing : float
         Added to the count of ones and to the count of zeros. With 0, the maximum likelihood estimate,
         a value that a class has never shown rules that class out.
-    class_smoothing : float
-        Added to each class's count when estimating the class priors.
 
     Examples
     --------
@@ -88,9 +84,9 @@ def fit_bernoulli_naive_bayes(
     """
     X, smoothing = _as_binary(X), as_nonnegative(smoothing, "smoothing")
     classes, index = as_labels(y, n_examples=len(X))
-    ones = np.array([(index == k) @ X for k in range(len(classes))])
-    probabilities = (ones + smoothing) / (np.bincount(index)[:, None] + 2 * smoothing)
-    return BernoulliNaiveBayes(class_frequencies(index, class_smoothing), probabilities, classes=classes)
+    counts, ones = np.bincount(index), np.array([(index == k) @ X for k in range(len(classes))])
+    probabilities = (ones + smoothing) / (counts[:, None] + 2 * smoothing)
+    return BernoulliNaiveBayes(counts / len(X), probabilities, classes=classes)
 
 
 def _as_binary(X: ArrayLike, n_columns: int | None = None) -> Array:

@@ -21,7 +21,7 @@ from ml_lab.classification._components import (
 )
 from ml_lab.classification._logistic import LogisticModel, from_class_scores
 from ml_lab.core._columns import column_means
-from ml_lab.core._labels import Labels, as_classes, as_labels, as_proportions, class_frequencies
+from ml_lab.core._labels import Labels, as_classes, as_labels, as_proportions
 from ml_lab.core._validation import Array, as_matrix, as_nonnegative, store
 from ml_lab.core._warnings import RankDeficiencyWarning, warn
 
@@ -145,7 +145,6 @@ def fit_gaussian_classifier(
     covariance: str = "diagonal",
     shared: bool = False,
     added_var: float = 0.0,
-    class_smoothing: float = 0.0,
 ) -> GaussianClassifier:
     """Fit a Gaussian to each class by maximum likelihood, dividing by n and not by n - 1.
 
@@ -164,8 +163,6 @@ def fit_gaussian_classifier(
     added_var : float
         Added to every variance, in the squared units of the features. It tempers the estimates from a
         small sample, or from features that are nearly constant, such as pixels.
-    class_smoothing : float
-        Added to each class's count when estimating the class priors.
 
     Warns
     -----
@@ -182,8 +179,8 @@ def fit_gaussian_classifier(
     """
     X, diagonal = as_matrix(X, "X"), is_diagonal(covariance, shared)
     classes, index = as_labels(y, n_examples=len(X))
-    added_var, priors = as_nonnegative(added_var, "added_var"), class_frequencies(index, class_smoothing)
-    counts = np.bincount(index).astype(float)
+    added_var, counts = as_nonnegative(added_var, "added_var"), np.bincount(index).astype(float)
+    priors = counts / len(X)
     with np.errstate(over="ignore", invalid="ignore"):  # total_variances reports an overflow
         moments = [_moments(X.compress(index == k, axis=0), diagonal) for k in range(len(classes))]
         means, scatters = map(np.array, zip(*moments, strict=True))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ml_lab.core._validation import Array, as_nonnegative, as_vector, require
+from ml_lab.core._validation import Array, as_vector, require
 
 Labels = NDArray[Any]
 Indices = NDArray[np.intp]
@@ -48,12 +48,6 @@ def as_proportions(value: ArrayLike, name: str) -> Array:
     if abs(proportions.sum() - 1) > 1e-8:
         raise ValueError(f"{name} must sum to 1, but the sum is {proportions.sum():.10g}")
     return proportions
-
-
-def class_frequencies(index: Indices, class_smoothing: float) -> Array:
-    """Return each class's share of the examples, after adding `class_smoothing` to every count."""
-    counts = np.bincount(index) + as_nonnegative(class_smoothing, "class_smoothing")
-    return counts / counts.sum()
 
 
 def _as_entries(value: ArrayLike, name: str, length: int) -> Labels:

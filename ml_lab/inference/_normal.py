@@ -8,7 +8,6 @@ from scipy.special import betaln, stdtrit
 
 from ml_lab.core import Gaussian
 from ml_lab.core._validation import Array, as_array, as_instance, as_number, as_positive, as_tails, as_vector, store
-from ml_lab.inference._poisson import Gamma
 
 
 def gaussian_mean_posterior(x: ArrayLike, *, prior: Gaussian, noise_var: float) -> Gaussian:
@@ -107,16 +106,6 @@ class NormalInverseGamma:
     def __post_init__(self) -> None:
         store(self, centre=as_number(self.centre, "centre"), strength=as_positive(self.strength, "strength"))
         store(self, shape=as_positive(self.shape, "shape"), rate=as_positive(self.rate, "rate"))
-
-    @property
-    def mean_marginal(self) -> StudentT:
-        """The belief about the mean alone."""
-        return StudentT(2 * self.shape, self.centre, np.sqrt(self.rate / (self.shape * self.strength)))
-
-    @property
-    def precision_marginal(self) -> Gamma:
-        """The belief about 1/σ² alone."""
-        return Gamma(self.shape, self.rate)
 
 
 def gaussian_posterior(x: ArrayLike, *, prior: NormalInverseGamma) -> NormalInverseGamma:

@@ -34,8 +34,6 @@ class Training:
         fewer entries, and the last may be infinite or NaN.
     batch_losses : array of shape (n_steps,)
         The loss of each minibatch, just before its step.
-    monitored : array of shape (n_epochs, ...)
-        What `monitor` returned after each epoch. Empty if there was none.
     diverged : bool
         Whether the loss blew up, or ended far above its start.
     """
@@ -43,7 +41,6 @@ class Training:
     parameters: Any
     losses: Array
     batch_losses: Array
-    monitored: Array
     diverged: bool
 
     @property
@@ -68,7 +65,6 @@ def train(
     batch_size: int,
     rng: np.random.Generator | int,
     schedule: Callable[[float], float] | None = None,
-    monitor: Callable[[Any], ArrayLike] | None = None,
 ) -> Training:
     """Minimise a mean loss by passing through the shuffled examples a minibatch at a time.
 
@@ -90,8 +86,6 @@ def train(
     schedule : function, optional
         From the fraction of the steps already taken to a factor on the step size.
         ``lambda done: 1 - done`` lowers it steadily, which quietens the noise of the minibatches.
-    monitor : function of the parameters, optional
-        Called after each epoch, to record for example a held-out loss.
 
     Warns
     -----
@@ -112,7 +106,6 @@ def train(
     n_epochs, n = as_integer(n_epochs, "n_epochs", at_least=1), len(arrays[0])
     batch_size = as_integer(batch_size, "batch_size", at_least=1)
     schedule = (lambda _: 1.0) if schedule is None else as_function(schedule, "schedule")
-    monitor = None if monitor is None else as_function(monitor, "monitor")
     state = as_instance(optimiser, "optimiser", Optimiser).start(start)  # type: ignore[type-abstract]
     loss_and_gradient, cuts = value_and_grad(loss), range(0, n, batch_size)
     n_steps = n_epochs * len(cuts)
@@ -125,7 +118,7 @@ def train(
         raise ValueError(f"loss must be finite at the start, but is {first}")
     margin, parameters = max(abs(first), 1), state.parameters
 
-    losses, batch_losses, monitored = [], [], []
+    losses, batch_losses = [], []
     for _ in range(n_epochs):
         with np.errstate(all="ignore"):  # divergence gets our own warning, below
             total, order = 0.0, rng.permutation(n)
@@ -140,14 +133,12 @@ def train(
         if not last < first + _BLOW_UP * margin:  # true of NaN too
             break
         parameters = state.parameters
-        if monitor is not None:
-            monitored.append(monitor(parameters))
 
     diverged = not last < first + margin
     if diverged:
         change = f"the loss went from {first:.3g} to {last:.3g} in {len(losses)} epoch(s)"
         warn(DivergenceWarning(f"Training diverged: {change}. Lower the optimiser's step_size, or scale the data."))
-    return Training(parameters, np.array(losses), np.array(batch_losses), np.array(monitored), diverged)
+    return Training(parameters, np.array(losses), np.array(batch_losses), diverged)
 
 
 def _as_data(data: Sequence[ArrayLike]) -> list[Any]:

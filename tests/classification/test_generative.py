@@ -46,11 +46,11 @@ def test_quadratic_discriminant_analysis_is_bayes_rule():
     assert_allclose(fit_gaussian_classifier(X, y, covariance="full").predict_proba(X), softmax(joint, axis=0).T)
 
 
-def test_added_variance_and_class_smoothing():
+def test_added_variance_changes_the_variances_and_not_the_priors():
     X, y = np.c_[[-1, 1, *[3, 7] * 4]], [0] * 2 + [1] * 8
-    model = fit_gaussian_classifier(X, y, shared=True, added_var=0.1, class_smoothing=1)
+    model = fit_gaussian_classifier(X, y, shared=True, added_var=0.1)
     assert_allclose(model.variances, 3.4 + 0.1)
-    assert_allclose(model.class_priors, [3 / 12, 9 / 12])
+    assert_allclose(model.class_priors, [0.2, 0.8])
 
 
 @given(st.integers(0, 1000), st.sampled_from([2, 3]), st.sampled_from(["diagonal", "full"]))

@@ -201,10 +201,3 @@ def test_the_predictive_for_an_unknown_variance_is_prior_times_likelihood_over_p
     after = gaussian_posterior([2.1], prior=BELIEF)
     expected = joint_log_density(BELIEF, 1, 4) + stats.norm.logpdf(2.1, 1, 2) - joint_log_density(after, 1, 4)
     assert_allclose(gaussian_predictive(parameters=BELIEF).log_density(2.1), expected)
-
-
-def test_the_marginals_integrate_the_joint_belief():
-    over_var = quad(lambda var: np.exp(joint_log_density(BELIEF, 1.3, var)), 0, np.inf)[0]
-    over_mean = quad(lambda mean: np.exp(joint_log_density(BELIEF, mean, 0.5)), -5, 6)[0]
-    assert_allclose(np.exp(BELIEF.mean_marginal.log_density(1.3)), over_var)
-    assert_allclose(np.exp(BELIEF.precision_marginal.log_density(2)), over_mean * 0.5**2)  # |dσ²/d(1/σ²)| = σ⁴

@@ -77,9 +77,8 @@ def test_each_epoch_sees_every_example_once_in_a_new_order():
     assert result.batch_losses == pytest.approx([batch.mean() for batch in batches])
 
 
-def test_the_monitor_sees_the_end_of_each_epoch():
-    result = run(n_epochs=3, monitor=lambda p: linear_loss(p, X, Y))
-    assert result.monitored[:-1] == pytest.approx(result.losses[1:])
+def test_a_short_run_has_neither_converged_nor_diverged():
+    result = run(n_epochs=3)
     assert not result.converged
     assert not result.diverged
 
