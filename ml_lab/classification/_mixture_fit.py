@@ -141,6 +141,8 @@ def fit_mixture(
 
 def _best_run(em: EM, starts: list[Parameters], max_steps: int, tolerance: float) -> Run:
     """Rank the starts by rough runs, and finish the best one that does not collapse."""
+    if len(starts) == 1:
+        return em.run(starts, [], max_steps, tolerance)
     rough = [em.run([start], [], max_steps, max(tolerance, _ROUGH_TOLERANCE)) for start in starts]
     rough.sort(key=lambda run: (run.path[-1].collapsed, -run.log_likelihoods[-1]))
     finished = []

@@ -14,6 +14,7 @@ from ml_lab.core._warnings import warn
 from ml_lab.nn._optimisers import Optimiser, all_finite
 
 _PROBE_SIZE = 64  # the fewest examples on which divergence is judged
+_PROBE_STEPS = 10  # while the loss looks sound, the fewest steps between two such judgements
 _BLOW_UP = 1000  # a loss that has risen by this many times its starting size is not coming back
 
 
@@ -28,7 +29,7 @@ class Training:
     Attributes
     ----------
     parameters : nested like the start
-        Where training ended. If the loss blew up, where it was before that epoch.
+        Where training ended. If the loss blew up, where it was when last found sound.
     losses : array of shape (n_epochs,)
         The mean loss per example in each epoch, taken as the parameters moved. A run that blew up has
         fewer entries, and the last may be infinite or NaN.
@@ -116,7 +117,7 @@ def train(
     first = loss_and_gradient(state.parameters, *probe)[0]
     if not np.isfinite(first):
         raise ValueError(f"loss must be finite at the start, but is {first}")
-    margin, parameters = max(abs(first), 1), state.parameters
+    margin, sound = max(abs(first), 1), state
 
     losses, batch_losses = [], []
     for _ in range(n_epochs):
@@ -129,16 +130,18 @@ def train(
                 batch_losses.append(value)
                 total += value * len(rows)
             losses.append(total / n)
+            if losses[-1] < first + margin and state.n_steps < min(sound.n_steps + _PROBE_STEPS, n_steps):
+                continue  # with one batch an epoch, probing each time would double the forward passes
             last = float(loss(state.parameters, *probe)) if all_finite(state.parameters) else np.inf
         if not last < first + _BLOW_UP * margin:  # true of NaN too
             break
-        parameters = state.parameters
+        sound = state
 
     diverged = not last < first + margin
     if diverged:
         change = f"the loss went from {first:.3g} to {last:.3g} in {len(losses)} epoch(s)"
         warn(DivergenceWarning(f"Training diverged: {change}. Lower the optimiser's step_size, or scale the data."))
-    return Training(parameters, np.array(losses), np.array(batch_losses), diverged)
+    return Training(sound.parameters, np.array(losses), np.array(batch_losses), diverged)
 
 
 def _as_data(data: Sequence[ArrayLike]) -> list[Any]:
