@@ -65,7 +65,7 @@ def observe(
         except (Exception, SystemExit) as raised:
             error = raised
         finally:
-            sys.setprofile(profiler)
+            _resume(profiler)
     warning = f"{caught[0].category.__name__}: {caught[0].message}" if caught else ""
     return Outcome(value, error, own_line(answer, error), watch.borrowed_from, warning)
 
@@ -87,6 +87,13 @@ def own_line(answer: Callable[..., Any], error: BaseException | None) -> str:
         if frame.f_globals is getattr(answer, "__globals__", None)
     ]
     return lines[-1] if lines else ""
+
+
+def _resume(profiler: Any) -> None:
+    if hasattr(profiler, "enable"):  # cProfile, as under %prun, which is not a profile function
+        profiler.enable()
+    else:
+        sys.setprofile(profiler)
 
 
 class _Nowhere(io.TextIOBase):

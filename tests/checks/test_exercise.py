@@ -1,3 +1,4 @@
+import cProfile
 import sys
 import warnings
 from dataclasses import replace
@@ -147,6 +148,13 @@ def via_another_part_of_the_library(X, y, *, penalty):
 def test_borrowed_work_fails(answer, culprit):
     assert f"It calls {culprit}" in str(failure(exercises.ridge, answer, X, y, penalty=2.0))
     assert sys.getprofile() is None
+
+
+def test_a_check_passes_while_the_student_is_profiling():
+    with cProfile.Profile() as profile:
+        double.check(lambda x: x + x, np.array([3.0, 5.0]))
+        divmod(7, 2)
+    assert any("divmod" in str(entry.code) for entry in profile.getstats())
 
 
 def test_an_answer_may_load_data_import_without_calling_and_call_what_it_is_given(capsys):
