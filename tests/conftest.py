@@ -1,7 +1,9 @@
+import gc
 import zipfile
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from ml_lab.course.copies import instructor_files
 from ml_lab.course.folder import Course, write_files
@@ -10,6 +12,14 @@ from tests.support import COURSE, ROOT
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def less_overhead():
+    """The matrices are too small to gain from threads, and what collection has loaded is never garbage."""
+    gc.freeze()
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """The rules of docs/writing.md that a program can check, on the stored notebooks."""
 
 import re
+from functools import cache
 from itertools import product
 
 import nbformat
@@ -13,6 +14,7 @@ every_chapter = pytest.mark.parametrize("path", COURSE.chapters, ids=lambda path
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: f"{path.parts[-3]}-{path.stem}")
 
 
+@cache
 def cells(path, kind):
     return [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == kind]
 

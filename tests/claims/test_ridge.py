@@ -156,7 +156,8 @@ def test_the_best_penalty_for_one_weight():
     g, s, penalty, theta = sp.symbols("gamma sigma lambda theta", positive=True)
     noise = sp.Symbol("e", real=True)
     estimate = g * (g * theta + s * noise) / (g**2 + penalty)
-    error = sp.integrate(sp.expand((estimate - theta) ** 2) * sp.exp(-(noise**2) / 2), (noise, -sp.oo, sp.oo))
-    error /= sp.sqrt(2 * sp.pi)
+    density = sp.exp(-(noise**2) / 2) / sp.sqrt(2 * sp.pi)
+    terms = sp.Poly((estimate - theta) ** 2, noise).terms()  # SymPy is much faster one power at a time
+    error = sum(factor * sp.integrate(noise**k * density, (noise, -sp.oo, sp.oo)) for (k,), factor in terms)
     assert sp.simplify(error - (penalty**2 * theta**2 + s**2 * g**2) / (g**2 + penalty) ** 2) == 0
     assert sp.simplify(error.diff(penalty) - 2 * g**2 * (penalty * theta**2 - s**2) / (g**2 + penalty) ** 3) == 0
