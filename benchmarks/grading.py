@@ -25,11 +25,12 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 os.environ.update(OPENBLAS_NUM_THREADS="1", PATH=sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
 
-from ml_lab._notebooks import read_notebook, role  # noqa: E402
-from ml_lab.course.copies import instructor_files  # noqa: E402
-from ml_lab.course.folder import Course, write_files  # noqa: E402
+from ml_lab._support.files import write_files  # noqa: E402
+from ml_lab.course.editions import instructor_files  # noqa: E402
+from ml_lab.course.folder import Course  # noqa: E402
+from ml_lab.course.notebooks import read_notebook, role  # noqa: E402
 from tests.assignments.variants.ridge_lasso import SLIPS  # noqa: E402
-from tests.notebooks import cell, completed, save  # noqa: E402
+from tests.helpers.notebooks import cell, completed, save  # noqa: E402
 
 NAME = "ridge_lasso"
 COURSE = Course(ROOT)

@@ -14,7 +14,7 @@ import time
 import tracemalloc
 
 from ml_lab import regression
-from ml_lab.grading.similarity import similar_pairs
+from ml_lab.grading.reports.similarity import similar_pairs
 
 STUDENTS, SIZE = 600, 5000
 NAMES = ["X", "y", "weights", "penalty", "residuals", "noise_var", "gradient", "precision"]

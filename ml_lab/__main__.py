@@ -4,12 +4,12 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from ml_lab._errors import UserError
+from ml_lab._support.errors import UserError
 
 
 def _check_plainly(arguments: list[str]) -> int:
     """Offer students their one command where there is no Typer or Rich, as in a bare notebook service."""
-    from ml_lab.grading.check import check_notebook
+    from ml_lab.submission.check import check_notebook
 
     try:
         if len(arguments) != 2 or arguments[0] != "check":

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from ml_lab.course.copies import instructor_files
-from ml_lab.course.folder import Course, write_files
-from tests.notebooks import run
-from tests.support import COURSE, ROOT
+from ml_lab._support.files import write_files
+from ml_lab.course.editions import instructor_files
+from ml_lab.course.folder import Course
+from tests.helpers.notebooks import run
+from tests.helpers.support import COURSE, ROOT
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -42,6 +43,6 @@ def wheel(tmp_path_factory):
     assert built.returncode == 0, built.stderr
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as archive:
         archive.extractall(folder / "packages")
-    command = "from ml_lab.course.folder import installed_folder; print(installed_folder())"
+    command = "from ml_lab._support.package import installed_folder; print(installed_folder())"
     assert run("-c", command, cwd=folder, PYTHONPATH=str(folder / "packages")).stdout.startswith(str(folder))
     return folder / "packages"

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support import ROOT
+from tests.helpers.support import ROOT
 
 DATA = """
 from pathlib import Path

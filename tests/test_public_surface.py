@@ -11,7 +11,7 @@ from typer.main import get_command
 
 from ml_lab.checks import exercises
 from ml_lab.cli import app
-from tests.support import ROOT
+from tests.helpers.support import ROOT
 
 LIST = ROOT / "tests" / "public_surface.txt"
 MODULES = ["core", "autodiff", "inference", "regression", "classification", "nn", "datasets", "plots"]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ml_lab._watching import Outcome, lend, observe
+from ml_lab._support.call_monitor import Outcome, lend, observe
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ml_lab._watching import Outcome
+from ml_lab._support.call_monitor import Outcome
 from ml_lab.checks._calling import Case, call_answer, call_trusted
 from ml_lab.checks._comparing import Difference, WrongFormError, as_input, conform, value_difference
 from ml_lab.core._validation import as_function, as_nonnegative

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ml_lab._errors import UserError
+from ml_lab._support.errors import UserError
+from ml_lab._support.files import files_under
+from ml_lab._support.package import PACKAGE, installed_folder
 
-PACKAGE = Path(__file__).resolve().parent.parent
 TEMPLATES = PACKAGE / "course" / "templates"
 ORIGINALS = ".originals"  # in a student's folder: the assignments as they were handed out
 
@@ -46,37 +47,12 @@ def enclosing_course(path: Path, *, otherwise: Course | None = None) -> Course:
     raise UserError(f"{path} is not in an instructor's course folder. Change to one, or make one: ml-lab init DIR")
 
 
-def installed_folder() -> Path:
-    """Return the folder that came with this package: inside a wheel, or around an editable install."""
-    return PACKAGE / "_course" if (PACKAGE / "_course").is_dir() else PACKAGE.parent
-
-
 def installed_course() -> Course:
     if not is_course(installed_folder()):
         raise UserError("This is the student's edition, which has no solutions. Install ML Lab from its repository.")
     return Course(installed_folder())
 
 
-def files_under(folder: Path) -> list[Path]:
-    """List the files below a folder, without hidden ones, checkpoints and bytecode."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts)
-    )
-
-
-def library_files() -> list[Path]:
-    """List this package's own files. A wheel's copy of the course, which holds the answers, is left out."""
-    return [path for path in files_under(PACKAGE) if PACKAGE / "_course" not in path.parents]
-
-
 def require_empty(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} already exists and is not an empty folder. Choose another name.")
-
-
-def write_files(folder: Path, contents: dict[str, bytes]) -> None:
-    for name, content in contents.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)

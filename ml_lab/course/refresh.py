@@ -11,9 +11,10 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
-from ml_lab._errors import UserError
-from ml_lab._notebooks import notebook_bytes, read_notebook, replace_file
+from ml_lab._support.errors import UserError
+from ml_lab._support.files import replace_file
 from ml_lab.course.folder import Course
+from ml_lab.course.notebooks import notebook_bytes, read_notebook
 from ml_lab.course.release import write_student_copy
 
 _CELL_SECONDS = 600

@@ -11,9 +11,10 @@ from nbgrader.nbgraderformat import ValidationError
 from nbgrader.utils import compute_checksum
 from traitlets.config.loader import Config, PyFileConfigLoader
 
-from ml_lab._errors import UserError
-from ml_lab._notebooks import notebook_bytes, read_notebook, replace_file, role
+from ml_lab._support.errors import UserError
+from ml_lab._support.files import replace_file
 from ml_lab.course.folder import Course
+from ml_lab.course.notebooks import notebook_bytes, read_notebook, role
 
 SETTINGS = "nbgrader_config.py"
 

@@ -13,9 +13,9 @@ from sphinx.application import Sphinx
 from sphinx.util.logging import getLogger
 from sphinx.util.typing import ExtensionMetadata
 
-from ml_lab._notebooks import notebook_bytes
-from ml_lab.course.copies import student_zip
+from ml_lab.course.editions import student_zip
 from ml_lab.course.folder import Course
+from ml_lab.course.notebooks import notebook_bytes
 from ml_lab.course.release import is_current, student_notebook
 
 _DOWNLOAD = "ml-lab.zip"

@@ -1,1 +1,1 @@
-"""From a class's notebooks to its marks: intake, repair, run, record, report. Internal: use the command line."""
+"""Grading a whole class, from the LMS's download to its upload. Start at `pipeline`. Students get none of it."""

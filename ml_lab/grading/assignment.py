@@ -16,13 +16,13 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.utils import find_all_files
 from traitlets.config.loader import Config
 
-from ml_lab._errors import UserError
+from ml_lab._support.errors import UserError
 from ml_lab.course.release import SETTINGS, load_settings, release
-from ml_lab.grading import code
-from ml_lab.grading.cells import Cell, Unreadable, as_cell, parse_cells
-from ml_lab.grading.job import Terms
-from ml_lab.grading.original import Original, Signature
-from ml_lab.grading.sandbox.limits import Limits
+from ml_lab.sandbox.limits import Limits
+from ml_lab.submission.grading_spec import GradingSpec
+from ml_lab.submission.notebook import statements
+from ml_lab.submission.notebook.cells import Cell, Unreadable, as_cell, parse_cells
+from ml_lab.submission.notebook.original import Original, Signature
 
 _STOCK_SECONDS = 30  # nbgrader's limit for a cell
 
@@ -73,7 +73,7 @@ class Assignment:
             answer = ""
             for cell in original.cells:
                 if cell.is_answer and not cell.is_graded:
-                    defined = code.functions(cell.source)
+                    defined = statements.functions(cell.source)
                     answer = defined.pop() if len(defined) == 1 else cell.name
                 elif cell.is_graded:
                     name = answer if cell.is_test and answer else cell.name
@@ -92,14 +92,16 @@ class Assignment:
     def points(self, cells: Iterable[str]) -> float:
         return sum(self.graded[name].points for name in cells)
 
-    def terms(self, limits: Limits, *, private: tuple[str, ...], scores_only: bool) -> Terms:
-        return Terms(self.originals, self.rivals(), self.files, self.editable, limits, private, scores_only)
+    def spec(self, limits: Limits, *, private: tuple[str, ...], scores_only: bool) -> GradingSpec:
+        return GradingSpec(
+            self.originals, self.other_assignments(), self.files, self.editable, limits, private, scores_only
+        )
 
     def folder(self, step: str, student: str) -> Path:
         """Return a student's folder for one of nbgrader's steps, such as "autograded"."""
         return Path(self.directory.format_path(getattr(self.directory, f"{step}_directory"), student, self.name))
 
-    def rivals(self) -> tuple[Signature, ...]:
+    def other_assignments(self) -> tuple[Signature, ...]:
         """Return the signatures of the course's other notebooks, which a student may hand in by mistake."""
         found = []
         for name, folder in _source_folders(self.directory).items():

@@ -5,8 +5,8 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ml_lab._errors import UserError
-from ml_lab.grading.sandbox.launch import close_launchers
+from ml_lab._support.errors import UserError
+from ml_lab.sandbox.launch import close_launchers
 
 T = TypeVar("T")
 

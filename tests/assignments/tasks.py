@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from importlib import import_module
 
-from ml_lab._notebooks import read_notebook, role
 from ml_lab.checks import CheckFailed, exercises
-from tests.notebooks import cell
-from tests.support import COURSE
+from ml_lab.course.notebooks import read_notebook, role
+from tests.helpers.notebooks import cell
+from tests.helpers.support import COURSE
 
 
 @dataclass

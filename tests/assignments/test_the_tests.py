@@ -10,13 +10,13 @@ import re
 
 import pytest
 
-from ml_lab._notebooks import read_notebook, role
-from ml_lab._watching import lend
+from ml_lab._support.call_monitor import lend
 from ml_lab.checks import exercises
+from ml_lab.course.notebooks import read_notebook, role
 from ml_lab.course.release import is_current
 from tests.assignments.tasks import TASKS
-from tests.notebooks import cell
-from tests.support import COURSE
+from tests.helpers.notebooks import cell
+from tests.helpers.support import COURSE
 
 every_task = pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
 every_assignment = pytest.mark.parametrize("assignment", COURSE.assignments)

@@ -13,7 +13,7 @@ from ml_lab import autodiff as ad
 from ml_lab import nn
 from ml_lab.autodiff import _operations
 from ml_lab.nn import _gpt
-from tests.support import numerical_gradient
+from tests.helpers.support import numerical_gradient
 
 CUBE = (2, 3, 4)
 MASK = np.array([True, False, False, True])

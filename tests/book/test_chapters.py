@@ -7,7 +7,7 @@ from itertools import product
 import nbformat
 import pytest
 
-from tests.support import COURSE, ROOT
+from tests.helpers.support import COURSE, ROOT
 
 NOTEBOOKS = COURSE.chapters + [COURSE.solution(name) for name in COURSE.assignments]
 every_chapter = pytest.mark.parametrize("path", COURSE.chapters, ids=lambda path: path.stem)

@@ -7,7 +7,7 @@ import sys
 import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 
-from tests.support import COURSE, ROOT
+from tests.helpers.support import COURSE, ROOT
 
 # IPython is the kernel, and needs Pygments.
 PRESENT = {"numpy", "scipy", "matplotlib", "sklearn", "IPython", "pygments", *sys.stdlib_module_names}
@@ -15,7 +15,7 @@ LIBRARY = ("core", "autodiff", "inference", "regression", "classification", "nn"
 # Only load_gpt2 imports these, and it says how to install them.
 OPTIONAL = {ROOT / "ml_lab/nn/_pretrained.py": {"huggingface_hub", "safetensors", "tokenizers"}}
 # The other modules of ml_lab that the library imports.
-SHARED = ("_watching",)
+SHARED = ("_support",)
 
 NOTEBOOKS = COURSE.chapters + [COURSE.solution(name) for name in COURSE.assignments]
 
@@ -44,7 +44,7 @@ def test_a_notebook_imports_nothing_more(path):
             assert not missing(TransformerManager().transform_cell("".join(cell["source"])))
 
 
-@pytest.mark.parametrize("part", LIBRARY + SHARED)
+@pytest.mark.parametrize("part", [*LIBRARY, "_support/call_monitor"])
 def test_the_library_imports_nothing_more(part):
     place = ROOT / "ml_lab" / part
     for path in place.rglob("*.py") if place.is_dir() else [place.with_suffix(".py")]:

@@ -5,7 +5,7 @@ import re
 import nbformat
 import pytest
 
-from tests.support import COURSE, ROOT
+from tests.helpers.support import COURSE, ROOT
 
 BOOK = ROOT / "book"
 

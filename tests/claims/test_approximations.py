@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from ml_lab.core import Gaussian
 from ml_lab.regression import log_evidence, posterior
-from tests.support import argmin, awkward_regression, numerical_gradient
+from tests.helpers.support import argmin, awkward_regression, numerical_gradient
 
 X, targets = awkward_regression(d=2)
 y, tau, d = np.array([1.0, 0, 1, 1, 0, 1, 0, 1, 1]), 1.7, 2

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from ml_lab.autodiff import map_leaves
 from ml_lab.nn import GPT, Alphabet, attention_weights, fit_ngram, gelu, layer_norm
-from tests.support import ROOT, numerical_gradient
+from tests.helpers.support import ROOT, numerical_gradient
 
 K, T, d, M = 3, 5, 8, 2
 m = d // M

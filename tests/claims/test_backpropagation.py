@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss
 
 from ml_lab.autodiff import value_and_grad
 from ml_lab.nn import MLP, SGD, Adam, Layer, Momentum, relu, softmax_loss, tanh, train
-from tests.support import argmin, awkward_regression, numerical_gradient
+from tests.helpers.support import argmin, awkward_regression, numerical_gradient
 
 X, _ = awkward_regression(n=7, d=4)
 y = np.array([0, 2, 1, 2, 2, 0, 2])

@@ -15,7 +15,7 @@ from ml_lab.core import Gaussian
 from ml_lab.inference import laplace_approximation
 from ml_lab.nn import BayesianMLP, MixturePredictive
 from ml_lab.regression import posterior, predictive
-from tests.support import argmin, numerical_gradient
+from tests.helpers.support import argmin, numerical_gradient
 
 m, tau_1, tau_2, sigma = 3, 1.7, 0.8, 0.3
 P = 3 * m + 1

@@ -10,7 +10,7 @@ from scipy import linalg, signal
 
 from ml_lab.autodiff import gradient_error, value_and_grad
 from ml_lab.nn import ConvNet, Convolution, MaxPool, ResponseNorm, alexnet, convolve, max_pool, relu
-from tests.support import numerical_gradient
+from tests.helpers.support import numerical_gradient
 
 rng = np.random.default_rng(0)
 H, W, b = rng.normal(size=(8, 11, 2)), rng.normal(size=(3, 3, 2, 4)), rng.normal(size=4)

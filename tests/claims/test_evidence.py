@@ -11,7 +11,7 @@ from scipy.optimize import minimize_scalar
 from ml_lab.core import Gaussian, polynomial_features
 from ml_lab.datasets import cubic_example, make_cubic
 from ml_lab.regression import least_squares, log_evidence, log_likelihood, posterior, predictive, ridge
-from tests.support import argmin, awkward_regression, numerical_gradient
+from tests.helpers.support import argmin, awkward_regression, numerical_gradient
 
 X, y = awkward_regression(12, 4)
 n, d = X.shape

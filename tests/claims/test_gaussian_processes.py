@@ -11,7 +11,7 @@ from scipy.integrate import quad
 from ml_lab.core import Gaussian
 from ml_lab.datasets import load_co2
 from ml_lab.regression import RBF, Matern12, Periodic, RationalQuadratic, fit_gp, gp_posterior, gp_prior, posterior
-from tests.support import awkward_regression, numerical_gradient
+from tests.helpers.support import awkward_regression, numerical_gradient
 
 X, y = awkward_regression(7, 3)
 n, d = X.shape

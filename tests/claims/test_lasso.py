@@ -14,7 +14,7 @@ from scipy.optimize import minimize, minimize_scalar
 from ml_lab.datasets import load_diabetes
 from ml_lab.inference import grid_posterior
 from ml_lab.regression import lasso, lasso_path
-from tests.support import awkward_regression, numerical_gradient
+from tests.helpers.support import awkward_regression, numerical_gradient
 
 X, y = awkward_regression()
 n, d = X.shape

@@ -11,7 +11,7 @@ from scipy.optimize import minimize_scalar
 from ml_lab.core import ConvergenceWarning, gradient_descent, polynomial_features
 from ml_lab.datasets import load_penguins
 from ml_lab.regression import least_squares
-from tests.support import argmin, awkward_regression, numerical_gradient
+from tests.helpers.support import argmin, awkward_regression, numerical_gradient
 
 X, y = awkward_regression()
 n, d = X.shape

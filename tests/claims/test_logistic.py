@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from ml_lab.classification import LogisticModel, fit_logistic, fit_logistic_gradient_descent
 from ml_lab.core import ConvergenceWarning, SeparationWarning
 from ml_lab.datasets import load_challenger, load_penguins
-from tests.support import argmin, awkward_regression, numerical_gradient
+from tests.helpers.support import argmin, awkward_regression, numerical_gradient
 
 X = awkward_regression(30, 2)[0]
 n = len(X)

@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.integrate import solve_ivp
 from scipy.signal import lfilter
 
-from tests.support import numerical_gradient
+from tests.helpers.support import numerical_gradient
 
 HEIGHTS = np.array([3.0, 0.5, 7, 2])
 POSTERIOR = HEIGHTS / HEIGHTS.sum()

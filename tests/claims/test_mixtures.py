@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 
 from ml_lab.classification import Mixture, fit_gaussian_classifier, fit_mixture
 from ml_lab.datasets import load_penguins
-from tests.support import argmin, awkward_regression, numerical_gradient
+from tests.helpers.support import argmin, awkward_regression, numerical_gradient
 
 X = awkward_regression(14, 2)[0]
 n, K = len(X), 3

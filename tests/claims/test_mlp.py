@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures
 
 from ml_lab import nn
-from tests.support import argmin, awkward_regression
+from tests.helpers.support import argmin, awkward_regression
 
 X, targets = awkward_regression()
 n, d = X.shape

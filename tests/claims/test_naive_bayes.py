@@ -18,7 +18,7 @@ from ml_lab.classification import (
     fit_gaussian_classifier,
 )
 from ml_lab.datasets import load_penguins
-from tests.support import argmin
+from tests.helpers.support import argmin
 
 K, d = 3, 2
 priors = np.array([0.2, 0.5, 0.3])

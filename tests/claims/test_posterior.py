@@ -11,7 +11,7 @@ from scipy.integrate import quad
 from ml_lab.core import Gaussian, polynomial_features
 from ml_lab.datasets import cubic_example
 from ml_lab.regression import posterior, predictive, shrinkage_factors
-from tests.support import argmin, awkward_regression, numerical_gradient
+from tests.helpers.support import argmin, awkward_regression, numerical_gradient
 
 X, y = awkward_regression()
 n, d = X.shape

@@ -14,7 +14,7 @@ from scipy import stats
 from scipy.integrate import quad
 from scipy.optimize import minimize_scalar
 
-from tests.support import ROOT, numerical_gradient
+from tests.helpers.support import ROOT, numerical_gradient
 
 s = sp.Symbol("s", positive=True)
 f, g = sp.sin(s) + s**3, sp.exp(s / 3) + s

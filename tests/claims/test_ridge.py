@@ -13,7 +13,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from ml_lab.core import polynomial_features
 from ml_lab.datasets import cubic_example
 from ml_lab.regression import cross_validate, ridge
-from tests.support import argmin, awkward_regression, numerical_gradient
+from tests.helpers.support import argmin, awkward_regression, numerical_gradient
 
 X, y = awkward_regression()
 n, d = X.shape

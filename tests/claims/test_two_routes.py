@@ -13,7 +13,7 @@ from scipy.special import expit as sigmoid
 from sklearn.svm import SVC
 
 from ml_lab.classification import fit_gaussian_classifier, fit_logistic
-from tests.support import argmin, numerical_gradient
+from tests.helpers.support import argmin, numerical_gradient
 
 priors = np.array([0.2, 0.5, 0.3])
 means = np.array([[0.4, -1.0, 2.0], [1.3, 0.2, 1.1], [-0.6, 0.5, 2.4]])

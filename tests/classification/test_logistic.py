@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from ml_lab import datasets
 from ml_lab.classification import LogisticModel, fit_logistic, fit_logistic_gradient_descent, fit_logistic_sgd
 from ml_lab.core import ConvergenceWarning, RankDeficiencyWarning, SeparationWarning
-from tests.support import numerical_gradient
+from tests.helpers.support import numerical_gradient
 
 sgd = partial(fit_logistic_sgd, rng=0)
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ml_lab.core import ConvergenceWarning, gradient_descent
-from tests.support import awkward_regression
+from tests.helpers.support import awkward_regression
 
 X, y = awkward_regression()
 BEST = np.linalg.lstsq(X, y)[0]

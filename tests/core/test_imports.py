@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from tests.support import ROOT
+from tests.helpers.support import ROOT
 
 
 def modules_after(statement):

@@ -14,7 +14,7 @@ from ml_lab.core import ConvergenceWarning, Gaussian
 from ml_lab.datasets import load_challenger
 from ml_lab.inference import fit_variational, laplace_approximation
 from ml_lab.regression import log_evidence, posterior
-from tests.support import argmin, awkward_regression
+from tests.helpers.support import argmin, awkward_regression
 
 X, y = awkward_regression()
 MODEL = {"prior": Gaussian.isotropic(4, var=2.5), "noise_var": 0.3}

@@ -24,7 +24,7 @@ from ml_lab.inference import (
     r_hat,
 )
 from ml_lab.regression import posterior
-from tests.support import awkward_regression, numerical_gradient
+from tests.helpers.support import awkward_regression, numerical_gradient
 
 every_sampler = pytest.mark.parametrize("sample", [metropolis_hastings, partial(hamiltonian_monte_carlo, n_leapfrog=3)])
 

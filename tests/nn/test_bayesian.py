@@ -14,7 +14,7 @@ from ml_lab.core import Gaussian
 from ml_lab.inference import hamiltonian_monte_carlo, laplace_approximation
 from ml_lab.nn import BayesianMLP, MixturePredictive, gelu, relu, step, tanh
 from ml_lab.regression import posterior, predictive
-from tests.support import awkward_regression, numerical_gradient
+from tests.helpers.support import awkward_regression, numerical_gradient
 
 X, y = awkward_regression(7, 2)
 DEEP = BayesianMLP([2, 4, 3, 1], prior_vars=[0.6, 2.5, 1.7], noise_var=0.3, activation=gelu)

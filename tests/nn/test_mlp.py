@@ -7,7 +7,7 @@ from ml_lab import nn
 from ml_lab.autodiff import gradient_error
 from ml_lab.datasets import load_digits
 from ml_lab.nn import MLP, Layer, fit_mlp_classifier, fit_mlp_regressor
-from tests.support import awkward_regression
+from tests.helpers.support import awkward_regression
 
 CORNERS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 X, Y = awkward_regression(n=40, d=3)

@@ -3,7 +3,7 @@ import pytest
 from sklearn.neural_network._stochastic_optimizers import AdamOptimizer, SGDOptimizer
 
 from ml_lab.nn import SGD, Adam, DivergenceWarning, Momentum, squared_loss, train
-from tests.support import awkward_regression
+from tests.helpers.support import awkward_regression
 
 X, Y = awkward_regression(n=23, d=2)
 OPTIMISERS = [SGD(step_size=0.1), Momentum(step_size=0.05), Adam(step_size=0.1)]

@@ -8,8 +8,8 @@ from scipy import stats
 from ml_lab.core import Gaussian, polynomial_features
 from ml_lab.datasets import cubic_example
 from ml_lab.regression import log_evidence, posterior, predictive, ridge
+from tests.helpers.support import awkward_regression
 from tests.regression.exact import exact_bayes
-from tests.support import awkward_regression
 
 X, y = awkward_regression(6, 4)
 MEAN = np.array([0.5, -1.0, 0.2, 2.0])

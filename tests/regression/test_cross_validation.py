@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ml_lab.regression import cross_validate, ridge
-from tests.support import awkward_regression
+from tests.helpers.support import awkward_regression
 
 X, y = awkward_regression()
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import BayesianRidge
 from ml_lab.core import ConvergenceWarning, Gaussian, polynomial_features
 from ml_lab.datasets import cubic_example, load_diabetes
 from ml_lab.regression import log_evidence, maximise_evidence
-from tests.support import awkward_regression
+from tests.helpers.support import awkward_regression
 
 
 def diabetes():

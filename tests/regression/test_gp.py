@@ -19,7 +19,7 @@ from ml_lab.regression import (
     predictive,
 )
 from ml_lab.regression._gp_fit import log_evidence_and_gradient
-from tests.support import awkward_regression, numerical_gradient
+from tests.helpers.support import awkward_regression, numerical_gradient
 
 X, y = awkward_regression(15, 3)
 X_NEW = awkward_regression(600, 3, seed=1)[0]  # more than one block

@@ -7,7 +7,7 @@ from sklearn.gaussian_process import kernels
 
 from ml_lab import regression
 from ml_lab.regression import RBF, Linear, Matern12, Periodic, RationalQuadratic
-from tests.support import awkward_regression, numerical_gradient
+from tests.helpers.support import awkward_regression, numerical_gradient
 
 X, Z = awkward_regression(7, 3)[0], awkward_regression(4, 3, seed=1)[0]
 SMOOTH, ROUGH, CYCLE = RBF(length_scale=1.7), Matern12(length_scale=2.3), Periodic(length_scale=0.8, period=2.9)

@@ -9,7 +9,7 @@ from sklearn.linear_model import Lasso
 from ml_lab.core import ConvergenceWarning, polynomial_features
 from ml_lab.datasets import cubic_example, load_diabetes, load_nist
 from ml_lab.regression import _lasso_path, lasso, lasso_coordinate_descent, lasso_path, soft_threshold
-from tests.support import awkward_regression
+from tests.helpers.support import awkward_regression
 
 X, y = awkward_regression()
 

@@ -8,7 +8,7 @@ from scipy import stats
 from ml_lab.core import RankDeficiencyWarning, polynomial_features
 from ml_lab.datasets import cubic_example, load_nist
 from ml_lab.regression import lasso, least_squares, log_likelihood, noise_variance, ridge
-from tests.support import argmin, awkward_regression
+from tests.helpers.support import argmin, awkward_regression
 
 X, y = awkward_regression()
 DEFICIENT = {

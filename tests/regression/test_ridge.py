@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Ridge
 
 from ml_lab.regression import ridge, ridge_sampling_distribution, shrinkage_factors
+from tests.helpers.support import awkward_regression
 from tests.regression.exact import exact_ridge
-from tests.support import awkward_regression
 
 X, y = awkward_regression()
 DESIGNS = {

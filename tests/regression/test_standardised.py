@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ml_lab.regression import fit_standardised, least_squares, ridge
-from tests.support import awkward_regression
+from tests.helpers.support import awkward_regression
 
 X, y = awkward_regression()
 X_NEW = awkward_regression(3, seed=1)[0]

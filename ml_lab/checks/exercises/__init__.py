@@ -1,62 +1,70 @@
 """The exercises of the assignments. Notebooks that have been handed out use these names, so they stay."""
 
-from ml_lab.checks.exercises._attention_heads import cached_step, rotate_by_position
-from ml_lab.checks.exercises._bernoulli_mixtures import bernoulli_log_joint, bernoulli_m_step, fill_in_bits
-from ml_lab.checks.exercises._class_probabilities import cheapest_actions, shift_prevalence, soft_label_loss
-from ml_lab.checks.exercises._class_statistics import boundary_points, class_estimates, merge_batches
-from ml_lab.checks.exercises._coins import noisy_coin, three_estimates
-from ml_lab.checks.exercises._copying import copying_head
-from ml_lab.checks.exercises._count_features import poisson_logistic, poisson_rates
-from ml_lab.checks.exercises._em_runs import matched_accuracy, run_em
-from ml_lab.checks.exercises._em_steps import bound_and_gaps, clamped_e_step
-from ml_lab.checks.exercises._ensembles import mixture_scores, pooled_moments, split_entropy
-from ml_lab.checks.exercises._filter_algebra import merge_layers, soft_pool, stack_geometry, ungroup_filters
-from ml_lab.checks.exercises._flat_networks import deep_relu_kernel, network_curves, network_jacobian
-from ml_lab.checks.exercises._forecasting import forecast_errors, seasonal_features
-from ml_lab.checks.exercises._gaussian_fits import laplace_mixture, unconstrained
-from ml_lab.checks.exercises._gaussian_mixtures import missing_measurement, spherical_m_step
-from ml_lab.checks.exercises._gp_parts import gp_component, gp_with_level
-from ml_lab.checks.exercises._gp_questions import gp_leave_one_out, gp_slope
-from ml_lab.checks.exercises._gradient_checks import locate_fault, numerical_gradients
-from ml_lab.checks.exercises._grouped_counts import binomial_derivatives, binomial_loss, selected_loss
-from ml_lab.checks.exercises._leaky_layers import leaky_backward, leaky_forward, residual_backward
-from ml_lab.checks.exercises._learning_curves import paired_learning_curve
-from ml_lab.checks.exercises._logistic_fits import penalised_newton, probability_interval
-from ml_lab.checks.exercises._lower_bounds import importance_check, mean_field_gradients, poisson_elbo
-from ml_lab.checks.exercises._markov_steps import langevin_step, transition_matrix
-from ml_lab.checks.exercises._masked_attention import attention_backward, masked_attention, packed_mask
-from ml_lab.checks.exercises._missing_features import incomplete_log_posterior, observed_logistic
-from ml_lab.checks.exercises._model_evidence import average_models, best_scale, general_log_evidence
-from ml_lab.checks.exercises._network_losses import network_gradients, smoothed_loss
-from ml_lab.checks.exercises._network_posteriors import anchored_ensemble, subnetwork_variance, unknown_noise_posterior
-from ml_lab.checks.exercises._network_training import initial_weights, train_with_momentum
-from ml_lab.checks.exercises._next_tokens import mixing_shares, nucleus_probabilities, sequence_loss
-from ml_lab.checks.exercises._noise import (
+from ml_lab.checks.exercises._attention.attention_heads import cached_step, rotate_by_position
+from ml_lab.checks.exercises._attention.copying import copying_head
+from ml_lab.checks.exercises._attention.masked_attention import attention_backward, masked_attention, packed_mask
+from ml_lab.checks.exercises._attention.next_tokens import mixing_shares, nucleus_probabilities, sequence_loss
+from ml_lab.checks.exercises._bayesian_network.ensembles import mixture_scores, pooled_moments, split_entropy
+from ml_lab.checks.exercises._bayesian_network.flat_networks import deep_relu_kernel, network_curves, network_jacobian
+from ml_lab.checks.exercises._bayesian_network.network_posteriors import (
+    anchored_ensemble,
+    subnetwork_variance,
+    unknown_noise_posterior,
+)
+from ml_lab.checks.exercises._bayesian_regression.posteriors import absorb, weight_posterior
+from ml_lab.checks.exercises._bayesian_regression.predictions import (
+    average_predictive,
+    predictive_variance,
+    sample_outcomes,
+    score_predictions,
+)
+from ml_lab.checks.exercises._bayesian_regression.rates import (
+    chance_rate_is_lower,
+    count_log_probability,
+    rate_posterior,
+)
+from ml_lab.checks.exercises._convolution.filter_algebra import merge_layers, soft_pool, stack_geometry, ungroup_filters
+from ml_lab.checks.exercises._convolution.wrapped_filters import (
+    fit_filters,
+    wrapped_convolve,
+    wrapped_filter_gradient,
+    wrapped_image_gradient,
+)
+from ml_lab.checks.exercises._gaussian_process.gp_parts import gp_component, gp_with_level
+from ml_lab.checks.exercises._gaussian_process.gp_questions import gp_leave_one_out, gp_slope
+from ml_lab.checks.exercises._gaussian_process.model_evidence import average_models, best_scale, general_log_evidence
+from ml_lab.checks.exercises._gaussian_process.relevance import evidence_gradient, relevance_kernel
+from ml_lab.checks.exercises._inference.gaussian_fits import laplace_mixture, unconstrained
+from ml_lab.checks.exercises._inference.lower_bounds import importance_check, mean_field_gradients, poisson_elbo
+from ml_lab.checks.exercises._inference.markov_steps import langevin_step, transition_matrix
+from ml_lab.checks.exercises._inference.trajectories import batch_means, heavy_leapfrog
+from ml_lab.checks.exercises._least_squares.coins import noisy_coin, three_estimates
+from ml_lab.checks.exercises._least_squares.forecasting import forecast_errors, seasonal_features
+from ml_lab.checks.exercises._least_squares.noise import (
     careful_least_squares,
     reading_variance,
     robust_descent,
     unequal_log_likelihood,
     weighted_least_squares,
 )
-from ml_lab.checks.exercises._posteriors import absorb, weight_posterior
-from ml_lab.checks.exercises._predictions import (
-    average_predictive,
-    predictive_variance,
-    sample_outcomes,
-    score_predictions,
-)
-from ml_lab.checks.exercises._rates import chance_rate_is_lower, count_log_probability, rate_posterior
-from ml_lab.checks.exercises._relevance import evidence_gradient, relevance_kernel
-from ml_lab.checks.exercises._ridge import map_weights, ridge, ridge_with_intercept
-from ml_lab.checks.exercises._sparsity import elastic_net, optimality_gaps, shrink_towards
-from ml_lab.checks.exercises._trajectories import batch_means, heavy_leapfrog
-from ml_lab.checks.exercises._validating import cross_validation_error, leave_one_out_residuals
-from ml_lab.checks.exercises._wrapped_filters import (
-    fit_filters,
-    wrapped_convolve,
-    wrapped_filter_gradient,
-    wrapped_image_gradient,
-)
+from ml_lab.checks.exercises._logistic.class_probabilities import cheapest_actions, shift_prevalence, soft_label_loss
+from ml_lab.checks.exercises._logistic.grouped_counts import binomial_derivatives, binomial_loss, selected_loss
+from ml_lab.checks.exercises._logistic.logistic_fits import penalised_newton, probability_interval
+from ml_lab.checks.exercises._mixtures.bernoulli_mixtures import bernoulli_log_joint, bernoulli_m_step, fill_in_bits
+from ml_lab.checks.exercises._mixtures.em_runs import matched_accuracy, run_em
+from ml_lab.checks.exercises._mixtures.em_steps import bound_and_gaps, clamped_e_step
+from ml_lab.checks.exercises._mixtures.gaussian_mixtures import missing_measurement, spherical_m_step
+from ml_lab.checks.exercises._mlp.gradient_checks import locate_fault, numerical_gradients
+from ml_lab.checks.exercises._mlp.leaky_layers import leaky_backward, leaky_forward, residual_backward
+from ml_lab.checks.exercises._mlp.network_losses import network_gradients, smoothed_loss
+from ml_lab.checks.exercises._mlp.network_training import initial_weights, train_with_momentum
+from ml_lab.checks.exercises._naive_bayes.class_statistics import boundary_points, class_estimates, merge_batches
+from ml_lab.checks.exercises._naive_bayes.count_features import poisson_logistic, poisson_rates
+from ml_lab.checks.exercises._naive_bayes.learning_curves import paired_learning_curve
+from ml_lab.checks.exercises._naive_bayes.missing_features import incomplete_log_posterior, observed_logistic
+from ml_lab.checks.exercises._ridge_lasso.ridge import map_weights, ridge, ridge_with_intercept
+from ml_lab.checks.exercises._ridge_lasso.sparsity import elastic_net, optimality_gaps, shrink_towards
+from ml_lab.checks.exercises._ridge_lasso.validating import cross_validation_error, leave_one_out_residuals
 
 __all__ = [
     "absorb",

@@ -1,4 +1,4 @@
-// What ml_lab/course/pdf.py asks of the page that it prints.
+// What ml_lab/course/site/pdf.py asks of the page that it prints.
 window.MathJax = {
   startup: { typeset: false },
   options: { enableMenu: false, menuOptions: { settings: { assistiveMml: false } }, enableAssistiveMml: false },

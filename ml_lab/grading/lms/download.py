@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ml_lab._errors import UserError
-from ml_lab.grading.lms.entries import READERS, gather
+from ml_lab._support.errors import UserError
+from ml_lab.grading.lms.file_names import READERS, gather
 from ml_lab.grading.lms.folders import plain_folder
 from ml_lab.grading.lms.matching import match
 from ml_lab.grading.lms.records import Download, HandedIn, Roster, Submission

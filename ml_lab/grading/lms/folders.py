@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from ml_lab.grading.lms.entries import gather
+from ml_lab.grading.lms.file_names import gather
 from ml_lab.grading.lms.records import HandedIn, Submission
-from ml_lab.grading.lms.spelling import plain
+from ml_lab.grading.parsing.normalise import plain
 
 _COPY = re.compile(r" ?\(\d+\)$| - Copy$| copy( \d+)?$")
 _COLLECTIONS = {"submissions", "submitted", "download", "downloads"}

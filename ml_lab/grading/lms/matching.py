@@ -4,11 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ml_lab.grading.lms.directory import Directory
+from ml_lab._support.text import listed
+from ml_lab.grading.lms.lookup import Directory
+from ml_lab.grading.lms.overrides import read_matches
 from ml_lab.grading.lms.records import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, Person, Roster, Submission
-from ml_lab.grading.lms.settling import read_matches
-from ml_lab.grading.lms.spelling import plain
-from ml_lab.grading.wording import listed
+from ml_lab.grading.parsing.normalise import plain
 
 
 @dataclass

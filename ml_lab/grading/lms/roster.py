@@ -5,23 +5,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ml_lab._errors import UserError
-from ml_lab.grading.lms import layouts
+from ml_lab._support.errors import UserError
+from ml_lab.grading.lms import columns
 from ml_lab.grading.lms.records import CANVAS, MOODLE, Layout, Person, Roster
-from ml_lab.grading.lms.sheets import Row, Sheet, read_sheet
-from ml_lab.grading.lms.spelling import exact, name_forms, plain
+from ml_lab.grading.parsing.normalise import exact, name_forms, plain
+from ml_lab.grading.parsing.sheets import Sheet, SheetRow, read_sheet
 
-_HEADINGS = {*layouts.NUMBERS, *layouts.USERNAMES, *layouts.EMAILS, *layouts.FULL_NAMES, *layouts.NAME_PARTS}
+_HEADINGS = {*columns.NUMBERS, *columns.USERNAMES, *columns.EMAILS, *columns.FULL_NAMES, *columns.NAME_PARTS}
 
 
 def read_roster(path: Path, *, assignment: str, title: str, column: str | None) -> Roster:
     """Read an LMS's sheet or a plain list, and find the column named by `column`, else `assignment` or `title`."""
     advice = "Give the LMS's export of the marks, or a list with a column headed ID, Username, Email or Name."
     sheet = read_sheet(path, _score, expected=advice)
-    system = layouts.system_of(sheet.header, sheet.rows[:5])
+    system = columns.system_of(sheet.header, sheet.rows[:5])
     if system:
         sheet = _without_remarks(sheet)
-    layout = layouts.layout_of(sheet, system, layouts.Wanted(assignment, title, column))
+    layout = columns.layout_of(sheet, system, columns.Wanted(assignment, title, column))
     sheet = _with_whole_identifiers(sheet, layout)
     people = [person for row in range(len(sheet.rows)) if (person := _person(sheet, row, system, layout))]
     if not people:
@@ -34,8 +34,8 @@ def read_roster(path: Path, *, assignment: str, title: str, column: str | None) 
     return Roster(path, system, heading, layout, sheet.header, sheet.rows, tuple(people))
 
 
-def _score(header: Row, below: Sequence[Row]) -> int:
-    return 100 if layouts.system_of(header, below) else len(_HEADINGS & set(map(plain, header)))
+def _score(header: SheetRow, below: Sequence[SheetRow]) -> int:
+    return 100 if columns.system_of(header, below) else len(_HEADINGS & set(map(plain, header)))
 
 
 def _without_remarks(sheet: Sheet) -> Sheet:
@@ -58,7 +58,7 @@ def _person(sheet: Sheet, row: int, system: str, layout: Layout) -> Person | Non
     identifiers = [text for k in layout.identifiers if (text := cells[k].lstrip("#'"))]
     name = " ".join(" ".join(cells[k] for k in layout.names).split())
     if system == MOODLE:
-        if not (participant := layouts.PARTICIPANT.fullmatch(cells[layout.identifiers[0]])):
+        if not (participant := columns.PARTICIPANT.fullmatch(cells[layout.identifiers[0]])):
             raise sheet.error(row, "there is no identifier such as 'Participant 4401'. Download the worksheet again.")
         identifiers.insert(0, participant[1])
     if not identifiers and (system or not name):

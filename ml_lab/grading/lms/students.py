@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 
+from ml_lab._support.text import listed
 from ml_lab.grading.lms.matching import Tie
 from ml_lab.grading.lms.records import BRIGHTSPACE, MOODLE, Person, Roster, Student
-from ml_lab.grading.lms.spelling import exact, split_name
-from ml_lab.grading.lms.times import read_time
-from ml_lab.grading.wording import listed
+from ml_lab.grading.parsing.normalise import exact, split_name
+from ml_lab.grading.parsing.times import read_time
 
 
 def students_of(ties: list[Tie], system: str, roster: Roster | None) -> tuple[Student, ...]:

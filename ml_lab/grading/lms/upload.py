@@ -4,11 +4,11 @@ import hashlib
 import re
 from collections.abc import Mapping
 
-from ml_lab.grading.files import RESERVED_ON_WINDOWS
+from ml_lab._support.files import RESERVED_ON_WINDOWS
+from ml_lab._support.text import listed
 from ml_lab.grading.lms.records import BLACKBOARD, BRIGHTSPACE, MOODLE, Download, Roster, Student
-from ml_lab.grading.lms.sheets import csv_bytes
-from ml_lab.grading.lms.spelling import plain, read_number
-from ml_lab.grading.wording import listed
+from ml_lab.grading.parsing.normalise import plain, read_number
+from ml_lab.grading.parsing.sheets import csv_bytes
 
 _EXCUSED = {"ex", "excused", "exempt", "exempted", "n a"}
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f\\/:*?"<>|\ud800-\udfff]')

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml_lab._errors import UserError
+from ml_lab._support.errors import UserError
 from ml_lab.grading.lms import HandedIn, feedback_name, sort_download
-from tests.grading.lms.samples import ADA, BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, PLAIN, ROSTERS, class_of, roster_of
+from tests.helpers.lms_samples import ADA, BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, PLAIN, ROSTERS, class_of, roster_of
 
 UUID = "0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f"
 

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml_lab._errors import UserError
-from ml_lab.grading.lms import read_roster, sheets, upload_sheet
-from tests.grading.lms.samples import (
+from ml_lab._support.errors import UserError
+from ml_lab.grading.lms import read_roster, upload_sheet
+from ml_lab.grading.parsing import sheets
+from tests.helpers.lms_samples import (
     ADA,
     BLACKBOARD,
     BRIGHTSPACE,

@@ -1,7 +1,7 @@
 import pytest
 
 from ml_lab.grading.lms import upload_sheet
-from tests.grading.lms.samples import ADA, BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, ROSTERS, cells, class_of, roster_of
+from tests.helpers.lms_samples import ADA, BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, ROSTERS, cells, class_of, roster_of
 
 
 def upload(folder, text, marks, entries=()):

@@ -1,0 +1,94 @@
+"""The files that make up an instructor's copy of the course, a student's copy, and the site's download."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from string import Template
+
+from nbformat import NotebookNode
+from sphinx_external_toc.parsing import parse_toc_yaml
+
+from ml_lab import __version__
+from ml_lab._support.files import files_under
+from ml_lab._support.package import PACKAGE, library_files
+from ml_lab.course.folder import ORIGINALS, TEMPLATES, Course
+from ml_lab.course.notebooks import notebook_bytes, read_notebook
+from ml_lab.course.packing import own_requirements, zipped
+from ml_lab.course.release import student_notebook
+
+_SETTINGS = ("_config.yml", "_toc.yml", "nbgrader_config.py", "conftest.py", "LICENSE")
+_STUDENT_PAGES = (
+    *(f"book/{page}.md" for page in ("prerequisites", "map", "notation", "glossary", "references")),
+    *("book/_static/map.svg", "LICENSE"),
+)
+# Not JupyterLab, which would upgrade the server that Colab runs on. The README installs it by name.
+_STUDENTS_NEED = {
+    *("numpy", "scipy", "matplotlib", "pillow", "scikit-learn", "ipykernel", "typer", "rich"),
+    *("ipython", "psutil", "py-landlock", "pyseccomp"),
+}
+
+
+def instructor_files(course: Course) -> dict[str, bytes]:
+    """Return the book, the solutions and the settings, by their paths in a course folder."""
+    paths = [*files_under(course.root / "book"), *files_under(course.root / "solutions")]
+    files = _read(course.root, paths + [course.root / name for name in _SETTINGS])
+    for assignment in course.assignments:
+        files[_name(course, course.student_copy(assignment))] = notebook_bytes(student_notebook(course, assignment))
+    return files | {
+        "README.md": (TEMPLATES / "instructor_readme.md").read_bytes(),
+        ".gitignore": (TEMPLATES / "gitignore").read_bytes(),
+    }
+
+
+def student_files(course: Course, released: Mapping[str, NotebookNode] | None = None) -> dict[str, bytes]:
+    """Return the notebooks in the table of contents, and the library as a project that pip can install.
+
+    Only what is listed goes in, so a stray notebook or an unpublished assignment stays behind.
+    `released` holds any student notebooks that the caller has derived already.
+    """
+    listed = [course.root / f"{page.removesuffix('.ipynb')}.ipynb" for page in parse_toc_yaml(course.root / "_toc.yml")]
+    chapters = [path for path in listed if path in course.chapters]
+    assignments = [path.stem for path in listed if path in map(course.student_copy, course.assignments)]
+
+    files = _read(course.root, chapters + [course.root / name for name in _STUDENT_PAGES])
+    files |= _read(PACKAGE.parent, [path for path in library_files() if PACKAGE / "grading" not in path.parents])
+    contents = [_link(_name(course, path), read_notebook(path).cells[0].source) for path in chapters]
+    files[f"{ORIGINALS}/README.md"] = b"The assignments as they were handed out. `ml-lab check` reads them.\n"
+    for assignment in assignments:
+        notebook = (released or {}).get(assignment) or student_notebook(course, assignment)
+        name = _name(course, course.student_copy(assignment))
+        files[name] = files[f"{ORIGINALS}/{assignment}.ipynb"] = notebook_bytes(notebook)
+        contents.append(_link(name, notebook.cells[0].source))
+        folder = course.solution(assignment).parent
+        for data, content in _read(folder, [path for path in files_under(folder) if path.suffix != ".ipynb"]).items():
+            files[f"book/assignments/{data}"] = files[f"{ORIGINALS}/{assignment}/{data}"] = content
+
+    needs = own_requirements(_STUDENTS_NEED)
+    return files | {
+        "README.md": _fill("student_readme.md", contents="".join(contents), example=next(iter(assignments), "NAME")),
+        "pyproject.toml": _fill(
+            "student_pyproject.toml", version=__version__, dependencies=json.dumps(needs, indent=2)
+        ),
+    }
+
+
+def student_zip(course: Course, released: Mapping[str, NotebookNode]) -> bytes:
+    """Return `student_files` as a zip of one folder, with the same bytes on every build."""
+    return zipped({f"ml-lab/{name}": content for name, content in sorted(student_files(course, released).items())})
+
+
+def _read(root: Path, paths: list[Path]) -> dict[str, bytes]:
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in paths if path.is_file()}
+
+
+def _name(course: Course, path: Path) -> str:
+    return path.relative_to(course.root).as_posix()
+
+
+def _link(name: str, first_cell: str) -> str:
+    title = first_cell.partition("\n")[0].lstrip("# ")
+    return f"- [{title}]({name})\n"
+
+
+def _fill(template: str, **values: str) -> bytes:
+    return Template((TEMPLATES / template).read_text(encoding="utf-8")).substitute(values).encode()

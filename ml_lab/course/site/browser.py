@@ -1,0 +1,35 @@
+"""Finding the system's browser, and the packages that drive it."""
+
+import os
+import shutil
+from importlib.util import find_spec
+
+from ml_lab._support.errors import UserError
+
+_USUAL = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
+
+
+def find_chromium() -> str:
+    """Return the executable that the environment variable CHROMIUM names, or else one from a usual place."""
+    if chosen := os.environ.get("CHROMIUM"):
+        if path := shutil.which(chosen):
+            return path
+        raise UserError(f"CHROMIUM is set to {chosen}, which is not a program. Correct it, or unset it.")
+    if path := next(filter(None, map(shutil.which, _USUAL)), None):
+        return path
+    raise UserError("Neither Chromium nor Chrome is on the PATH. Install one, or set CHROMIUM to its executable.")
+
+
+def require_pdf_extra() -> None:
+    if missing := [name for name in ("playwright", "pypdf") if find_spec(name) is None]:
+        names = " and ".join(missing)
+        raise UserError(f'--pdf needs {names}, from the extra "pdf". In the repository, run: pip install ".[pdf]"')

@@ -1,0 +1,79 @@
+"""Building the static site, and serving it on this machine."""
+
+import os
+import re
+import subprocess
+import sys
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ml_lab._support.errors import UserError
+from ml_lab.course.folder import Course
+from ml_lab.course.notebooks import read_notebook
+from ml_lab.course.out_folder import publish, require_replaceable
+from ml_lab.course.site.browser import find_chromium, require_pdf_extra
+
+PDF = "ml-lab.pdf"
+_JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"  # its command need not be on the PATH
+_USUAL_PORT = 8000
+
+
+def build_site(course: Course, out: Path, *, pdf: bool = False) -> list[str]:
+    """Build the site from scratch, so that no removed page lingers, and return any warnings."""
+    require_replaceable(out)
+    if pdf:  # before minutes of work
+        require_pdf_extra()
+        chromium = find_chromium()
+    for chapter in course.chapters:
+        read_notebook(chapter)  # a damaged file gets our message, not Sphinx's traceback
+    with TemporaryDirectory() as scratch:
+        output = _run_jupyter_book(course, scratch)
+        html = Path(scratch) / "_build" / "html"
+        (html / ".nojekyll").touch()  # or GitHub Pages drops the folders that begin with an underscore
+        warnings = re.findall(r"^.*\b(?:WARNING|ERROR): .*", output, flags=re.MULTILINE)
+        if pdf:
+            from ml_lab.course.site.pdf import write_pdf
+
+            warnings += write_pdf(course, html, html / PDF, chromium=chromium)
+        publish(html, out)
+    return warnings
+
+
+def site_server(folder: Path) -> ThreadingHTTPServer:
+    """Return a server that only this machine can reach, on the usual port or else on any free one."""
+    handler = partial(SimpleHTTPRequestHandler, directory=str(folder))
+    try:
+        return ThreadingHTTPServer(("127.0.0.1", _USUAL_PORT), handler)
+    except OSError:
+        return ThreadingHTTPServer(("127.0.0.1", 0), handler)
+
+
+def _run_jupyter_book(course: Course, out: str) -> str:
+    """Return what it printed."""
+    result = subprocess.run(
+        [sys.executable, "-c", _JUPYTER_BOOK, "build", ".", "--path-output", out],
+        cwd=course.root,
+        env=os.environ | {"NO_COLOR": "1", "PYTHONUTF8": "1"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+    output = re.sub(r"\x1b\[[\d;]*m", "", result.stdout)
+    if result.returncode:
+        raise UserError(_why_it_failed(output))
+    return output
+
+
+def _why_it_failed(output: str) -> str:
+    """Return our own extension's message, or else the most telling line."""
+    if ours := re.search(r"^ml_lab\._support\.errors\.UserError: (.*)", output, flags=re.MULTILINE):
+        return ours[1]
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    raised = [line for line in lines if re.match(r"[\w.]*(Error|Exception): ", line)]
+    telling = raised or [line for line in lines if "ERROR" in line] or lines[-1:] or ["it gave no reason"]
+    return f"Jupyter Book failed: {telling[0]}"

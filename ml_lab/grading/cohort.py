@@ -1,0 +1,131 @@
+"""The class: who has handed in which files, from nbgrader's `submitted` folder, any other folder, or a zip."""
+
+import hashlib
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
+
+from ml_lab._support.errors import UserError
+from ml_lab._support.files import RESERVED_ON_WINDOWS
+from ml_lab.grading.assignment import Assignment, matching_folders
+from ml_lab.grading.lms import Download, Roster, Student, sort_download
+from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS, read_time
+from ml_lab.submission.intake import files
+from ml_lab.submission.intake.submitted_file import SubmittedFile, read_files
+
+TIMESTAMP = "timestamp.txt"
+_UNSAFE = re.compile(r"""[\x00-\x1f<>:"'/\\|?*&\[\]{}]|^[. ]|[. ]$""")
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """The students and their files, which can be read while `open_cohort` holds the zip open."""
+
+    download: Download
+    entries: dict[str, files.Entry]
+    keys: dict[str, str]  # for each student's id, their id in the gradebook, which also names their files
+    warnings: list[str]
+
+    def read(self, student: Student) -> list[SubmittedFile]:
+        handed_in = {file.entry: file for file in student.files if PurePosixPath(file.name).name != TIMESTAMP}
+        found = []
+        for file in read_files([self.entries[entry] for entry in handed_in]):
+            facts = handed_in[file.name]
+            time = (facts.time - datetime(1970, 1, 1)).total_seconds() if facts.time else 0.0
+            found.append(replace(file, name=facts.name, order=(time, facts.order), handed_in_as=facts.entry))
+        return found
+
+    def timestamp(self, student: Student) -> datetime | None:
+        """Return the time in nbgrader's timestamp.txt. An unreadable one raises `UserError`."""
+        for file in student.files:
+            if PurePosixPath(file.name).name == TIMESTAMP:
+                text = read_files([self.entries[file.entry]], room=1000)[0].content.decode(errors="replace")
+                return parse_timestamp(text) if text.strip() else None
+        return None
+
+
+@contextmanager
+def open_cohort(
+    assignment: Assignment,
+    source: Path | None,
+    roster: Roster | None,
+    matches: Path | None,
+    leave_out: Collection[Path],
+) -> Iterator[Cohort]:
+    with ExitStack() as open_files:
+        folders = matching_folders(assignment.folder("submitted", "*"))
+        warnings: list[str] = []
+        if source is None or source.resolve() == (assignment.root / assignment.directory.submitted_directory).resolve():
+            is_nbgraders, where = True, assignment.folder("submitted", "STUDENT")
+            entries = _submitted_entries(folders, assignment.name)
+        else:
+            is_nbgraders, where = False, source
+            entries, warnings = _entries(source, assignment, leave_out, open_files)
+        if not entries:
+            raise UserError(f"There are no submissions in {where}. Give the zip or the folder that holds them.")
+        download = sort_download([entry.name for entry in entries], roster, matches, assignment=assignment.name)
+        students = [_only_this(student, assignment.name) for student in download.students]
+        if is_nbgraders and roster is None:
+            present = {file.entry.partition("/")[0] for student in students for file in student.files}
+            students += [Student(name, "", aliases=frozenset([name])) for name in folders if name not in present]
+        download = replace(download, students=tuple(sorted(students, key=lambda student: student.id)))
+        keys = {s.id: s.id if is_nbgraders and s.id in folders else _key(s.id) for s in download.students}
+        yield Cohort(download, {entry.name: entry for entry in entries}, keys, warnings)
+
+
+def parse_timestamp(text: str) -> datetime:
+    """Read nbgrader's timestamp.txt, in which no zone means UTC.
+
+    >>> parse_timestamp("2026-10-01 23:20:05.123456 -0400").astimezone(UTC).hour
+    3
+    """
+    text = text.strip("\ufeff \t\r\n")
+    moment = read_time(text)
+    if moment is None or moment.year not in PLAUSIBLE_YEARS:
+        raise UserError(
+            f"timestamp.txt holds {text[:60]!r}, which is no clear time. Write it like 2026-10-01 23:20:05 -0400."
+        )
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _submitted_entries(folders: dict[str, Path], assignment: str) -> list[files.Entry]:
+    return [
+        replace(entry, name=f"{student}/{assignment}/{entry.name}")
+        for student, folder in folders.items()
+        if folder.is_dir()
+        for entry in files.in_folder(folder)
+    ]
+
+
+def _entries(
+    source: Path, assignment: Assignment, leave_out: Collection[Path], open_files: ExitStack
+) -> tuple[list[files.Entry], list[str]]:
+    if source.is_dir():
+        if assignment.root.is_relative_to(source.resolve()):
+            raise UserError(f"{source} holds the course itself. Give the folder that holds only the submissions.")
+        return list(files.in_folder(source, leave_out=leave_out)), []
+    if not source.exists():
+        raise UserError(f"{source} does not exist. Give the zip or the folder that holds the submissions.")
+    if source.suffix == ".ipynb":
+        return [files.Entry.of(source)], []
+    try:
+        return files.in_zip(open_files.enter_context(zipfile.ZipFile(source)))
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        raise UserError(f"{source} is not a zip, or is cut short. Download it again, or give a folder.") from None
+
+
+def _only_this(student: Student, assignment: str) -> Student:
+    """In a folder laid out as nbgrader's, leave out the student's other assignments and their timestamps."""
+    own = tuple(file for file in student.files if file.name.startswith(f"{assignment}/"))
+    return replace(student, files=own) if any(file.name.endswith(".ipynb") for file in own) else student
+
+
+def _key(name: str) -> str:
+    """Return the name itself if it is safe as a file's name and in the formgrader's pages, or else a stand-in."""
+    if name and len(name.encode()) <= 120 and not _UNSAFE.search(name) and not RESERVED_ON_WINDOWS.fullmatch(name):
+        return name
+    return f"{_UNSAFE.sub('_', name)[:25].replace('.', '_')}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -1,0 +1,45 @@
+"""Tests that nbgrader writes itself from `### AUTOTEST` lines, by running the model answers at release."""
+
+import re
+from dataclasses import replace
+
+import sqlalchemy as sql
+from nbformat.v4 import new_code_cell
+from nbgrader import api
+from nbgrader.preprocessors import ClearHiddenTests
+
+from ml_lab._support.errors import UserError
+from ml_lab.grading.assignment import Assignment
+from ml_lab.grading.gradebook.database import Database, table
+
+_DIRECTIVE = re.compile(r"(?m)^\s*#+\s*(HASHED\s+)?AUTOTEST\b")
+
+
+def with_generated_tests(assignment: Assignment, database: Database) -> Assignment:
+    """Take such tests from the gradebook. As they stand in the source they are comments, which anything passes."""
+    sources, notebooks, assignments = map(table, [api.SourceCell, api.Notebook, api.Assignment])
+    query = sql.select(notebooks.c.name, sources.c.name, sources.c.source, sources.c.checksum)
+    query = query.select_from(sources.join(notebooks).join(assignments)).where(assignments.c.name == assignment.name)
+    stored = {(row[0], row[1]): row[2:] for row in database.transaction(lambda link: link.execute(query).all())}
+
+    originals, registered = [], {}
+    for original in assignment.originals:
+        cells, whole = list(original.cells), list(assignment.registered[original.name])
+        hidden = dict(original.with_hidden)
+        for k, cell in enumerate(whole):
+            if cell.is_test and _DIRECTIVE.search(cell.source):
+                source, checksum = stored.get((original.name, cell.name), (cell.source, ""))
+                if source == cell.source:
+                    raise UserError(
+                        f"{cell.name} uses AUTOTEST. First run: nbgrader generate_assignment {assignment.name}"
+                    )
+                visible = new_code_cell(source, metadata={"nbgrader": cell.role})
+                ClearHiddenTests(config=assignment.config).preprocess_cell(visible, {}, k)
+                whole[k] = replace(cell, source=source, role=cell.role | {"checksum": checksum})
+                cells[k] = replace(cells[k], source=visible.source)
+                hidden.pop(cell.name, None)
+                if visible.source.strip() != source.strip():
+                    hidden[cell.name] = source
+        originals.append(replace(original, cells=cells, with_hidden=hidden))
+        registered[original.name] = whole
+    return replace(assignment, originals=tuple(originals), registered=registered)

@@ -1,0 +1,127 @@
+"""Bringing the gradebook's picture of an assignment up to date, even when it already has submissions."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sql
+from nbgrader import api
+
+from ml_lab.grading.assignment import Assignment
+from ml_lab.grading.gradebook.database import FORMAT, SHELF, table
+from ml_lab.submission.notebook.cells import Cell
+
+_ASSIGNMENTS, _NOTEBOOKS, _CELLS, _SOURCES = map(table, [api.Assignment, api.Notebook, api.BaseCell, api.SourceCell])
+_SUBMITTED, _GRADES, _COMMENTS = map(table, [api.SubmittedNotebook, api.Grade, api.Comment])
+# A cell has one row of each kind for which its metadata sets the flag.
+_FLAGS = {api.GradeCell: "grade", api.SolutionCell: "solution", api.TaskCell: "task"}
+_KINDS = {kind.__mapper__.polymorphic_identity: kind for kind in _FLAGS}
+MARKERS_COLUMNS = {_GRADES: ("manual_score", "extra_credit"), _COMMENTS: ("manual_comment",)}
+
+
+@dataclass
+class Registered:
+    """The gradebook's ids. Cells are named NOTEBOOK/CELL."""
+
+    assignment: str
+    notebooks: dict[str, str] = field(default_factory=dict)
+    graded: dict[str, str] = field(default_factory=dict)
+    commented: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def register(connection: sql.Connection, assignment: Assignment) -> Registered:
+    """Do what `nbgrader generate_assignment` does to the gradebook. That refuses to add or remove a cell later."""
+    course = assignment.directory.course_id or "default_course"
+    find_or_add(connection, table(api.Course), {"id": course})
+    ids = Registered(find_or_add(connection, _ASSIGNMENTS, {"name": assignment.name}, course_id=course))
+    for original in assignment.originals:
+        kernel = json.dumps(original.metadata.get("kernelspec", {}))
+        place = {"name": original.name, "assignment_id": ids.assignment}
+        ids.notebooks[original.name] = find_or_add(connection, _NOTEBOOKS, place, kernelspec=kernel)
+
+    for name, notebook in connection.execute(
+        sql.select(_NOTEBOOKS.c.name, _NOTEBOOKS.c.id).where(_NOTEBOOKS.c.assignment_id == ids.assignment)
+    ).all():
+        cells = assignment.registered.get(name, [])
+        _register_cells(connection, name, notebook, cells, ids)
+        _register_sources(connection, notebook, cells)
+        if name not in ids.notebooks:
+            connection.execute(_SUBMITTED.delete().where(_SUBMITTED.c.notebook_id == notebook))
+            connection.execute(_NOTEBOOKS.delete().where(_NOTEBOOKS.c.id == notebook))
+    return ids
+
+
+def find_or_add(connection: sql.Connection, into: Any, key: dict[str, Any], **new: Any) -> str:
+    """Return the id of the row with this key, which is added with the `new` values if there is none."""
+    found = connection.scalar(sql.select(into.c.id).filter_by(**key))
+    if found is None:
+        found = key.get("id") or api.new_uuid()
+        connection.execute(into.insert(), {"id": found} | key | new)
+    return str(found)
+
+
+def _register_cells(connection: sql.Connection, name: str, notebook: str, cells: list[Cell], ids: Registered) -> None:
+    known = {
+        (row.name, row.type): row.id for row in connection.execute(sql.select(_CELLS).filter_by(notebook_id=notebook))
+    }
+    for cell in cells:
+        points = {"max_score": cell.points, "cell_type": cell.kind}
+        for identity, kind in _KINDS.items():
+            if not cell.role.get(_FLAGS[kind]):
+                continue
+            values = {} if kind is api.SolutionCell else points
+            if (cell_id := known.pop((cell.name, identity), None)) is None:
+                cell_id = find_or_add(
+                    connection, _CELLS, {"name": cell.name, "notebook_id": notebook, "type": identity}
+                )
+                connection.execute(table(kind).insert(), {"id": cell_id} | values)
+            elif values:
+                _update(connection, table(kind), cell_id, values)
+            if kind is not api.SolutionCell:
+                ids.graded[f"{name}/{cell.name}"] = cell_id
+            if kind is not api.GradeCell:
+                ids.commented[f"{name}/{cell.name}"] = cell_id
+
+    for (cell_name, identity), cell_id in known.items():  # what is left is no longer in the notebook
+        if count := _shelve(connection, f"{name}/{cell_name}", cell_id):
+            ids.warnings.append(
+                f"The cell {cell_name} has left the assignment. Its manual marks and comments ({count}) no longer "
+                "count, and come back if you restore its id."
+            )
+        for part in (table(_KINDS[identity]), _CELLS):
+            connection.execute(part.delete().where(part.c.id == cell_id))
+
+
+def _register_sources(connection: sql.Connection, notebook: str, cells: list[Cell]) -> None:
+    """Store the text and the checksum of each cell that stock nbgrader restores or compares."""
+    named = [cell for cell in cells if cell.is_answer or cell.is_locked]
+    gone = _SOURCES.c.name.not_in([cell.name for cell in named])
+    connection.execute(_SOURCES.delete().where(_SOURCES.c.notebook_id == notebook, gone))
+    for cell in named:
+        source = {"cell_type": cell.kind, "locked": cell.is_locked, "source": cell.source}
+        source["checksum"] = cell.role["checksum"]
+        row = find_or_add(connection, _SOURCES, {"name": cell.name, "notebook_id": notebook}, **source)
+        _update(connection, _SOURCES, row, source)
+
+
+def _update(connection: sql.Connection, into: Any, row: str, values: dict[str, Any]) -> None:
+    differs = sql.or_(*(into.c[column].is_distinct_from(value) for column, value in values.items()))
+    connection.execute(into.update().where(into.c.id == row, differs).values(values))
+
+
+def _shelve(connection: sql.Connection, name: str, cell_id: str) -> int:
+    """Delete a cell's grades and comments, and keep what a marker entered. Return how much that was."""
+    kept = []
+    for source, columns in MARKERS_COLUMNS.items():
+        query = sql.select(_SUBMITTED.c.assignment_id, *(source.c[column] for column in columns))
+        for submission, *values in connection.execute(
+            query.join_from(source, _SUBMITTED).where(source.c.cell_id == cell_id)
+        ):
+            if any(value is not None for value in values):
+                content = json.dumps(dict(zip(columns, values, strict=True)))
+                kept.append({"submission_id": submission, "cell": name, "format": FORMAT, "content": content})
+        connection.execute(source.delete().where(source.c.cell_id == cell_id))
+    if kept:
+        connection.execute(SHELF.insert(), kept)
+    return len(kept)

@@ -1,0 +1,70 @@
+"""Packing an assignment as a Gradescope autograder. What then runs on Gradescope is in `autograder`."""
+
+import re
+import sys
+from contextlib import closing
+from importlib import metadata
+from pathlib import Path
+
+from ml_lab._support.errors import UserError
+from ml_lab._support.package import PACKAGE, library_files
+from ml_lab.course.packing import own_requirements, zipped
+from ml_lab.grading.assignment import Assignment
+from ml_lab.grading.gradebook.autotests import with_generated_tests
+from ml_lab.grading.gradebook.database import Database
+from ml_lab.grading.gradescope.run import spec_as_files
+from ml_lab.sandbox.limits import Limits
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_SCRIPTS = ("setup.sh", "run_autograder")
+_NEEDED = {"numpy", "scipy", "matplotlib", "pillow", "scikit-learn", "ipython", "psutil"}
+_FOR_LINUX = {"py-landlock", "pyseccomp"}  # which an instructor on another system has not installed
+_IMPORT = re.compile(r"(?m)^\s*(?:from\s+(\w+)[\w.]*\s+import\b|import\s+([\w., ]+))")
+
+
+def write_autograder(assignment: Assignment, out: Path) -> None:
+    """Write the zip, which holds the hidden tests and the model answers' code."""
+    if out.exists() or out.is_symlink():
+        raise UserError(f"{out} already exists. Remove it, or give --out another name.")
+    if not any(cell.is_test for cell in assignment.graded.values()):
+        raise UserError(f"{assignment.name} has no test cells, so there is nothing to autograde. Mark it by hand.")
+    content = zipped(_contents(_with_all_tests(assignment)), executable=_SCRIPTS)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.open("xb") as file:
+        file.write(content)
+
+
+def _with_all_tests(assignment: Assignment) -> Assignment:
+    """Open the gradebook, which makes one if there is none, only for tests that may be kept there."""
+    if not any("AUTOTEST" in cell.source for cells in assignment.registered.values() for cell in cells):
+        return assignment
+    with closing(Database(assignment.directory.db_url, assignment.root, on_wait=lambda: None)) as database:
+        return with_generated_tests(assignment, database)
+
+
+def _contents(assignment: Assignment) -> dict[str, bytes]:
+    spec = assignment.spec(Limits(assignment.seconds), private=(), scores_only=True)
+    return {
+        **{name: (_TEMPLATES / name).read_bytes().replace(b"\r\n", b"\n") for name in _SCRIPTS},
+        "python-version.txt": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
+        "requirements.txt": "".join(f"{line}\n" for line in _requirements(assignment)).encode(),
+        **spec_as_files(spec),
+        **{path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in library_files()},
+    }
+
+
+def _requirements(assignment: Assignment) -> list[str]:
+    """List what running a notebook needs, at the versions installed here, so that the marks are the same there."""
+    providers = metadata.packages_distributions()
+    imported = {name for module in _imported(assignment) - {"ml_lab"} for name in providers.get(module, ())}
+    pinned = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in sorted(_NEEDED | imported)]
+    return pinned + own_requirements(_FOR_LINUX)
+
+
+def _imported(assignment: Assignment) -> set[str]:
+    """Name the top-level modules that the instructor's code imports."""
+    code = [o.source(cell) for o in assignment.originals for cell in o.cells if cell.kind == "code"]
+    code += [original.model for original in assignment.originals]
+    code += [content.decode(errors="replace") for name, content in assignment.files.items() if name.endswith(".py")]
+    names = (name for found in _IMPORT.findall("\n".join(code)) for name in "".join(found).split(","))
+    return {re.split(r"\W", name.strip())[0] for name in names}

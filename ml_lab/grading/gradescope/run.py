@@ -1,0 +1,133 @@
+"""What runs on Gradescope: it grades one upload and prints results.json. It needs nothing of nbgrader's."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from ml_lab._support.text import printable
+from ml_lab.sandbox.confine import why_unconfined
+from ml_lab.sandbox.limits import Limits
+from ml_lab.submission.execute.verdicts import Verdict
+from ml_lab.submission.grade import grade_files
+from ml_lab.submission.grading_spec import GradingSpec
+from ml_lab.submission.intake.files import in_folder
+from ml_lab.submission.intake.submitted_file import SubmittedFile, read_files
+from ml_lab.submission.notebook import statements
+from ml_lab.submission.notebook.cells import Cell, Unreadable
+from ml_lab.submission.notebook.original import Original, Signature
+from ml_lab.submission.result import Result
+
+_SPEC, _FILES = "assignment.json", "files"
+_NOBODY = 65534
+# What students wrote is shown as text, and what is printed for the instructor is not shown to them.
+_DISPLAY = {
+    "output_format": "text",
+    "test_output_format": "text",
+    "test_name_format": "text",
+    "stdout_visibility": "hidden",
+}
+
+
+def main(root: Path) -> None:
+    """If the grader itself fails, nothing is printed, so Gradescope reports a failure and not a zero."""
+    private = [root / name for name in ("source", "submission", "results")]
+    spec = _read_spec(root / "source", private=tuple(map(str, private)))
+    handed_in = read_files(list(in_folder(root / "submission")))
+    if cause := why_unconfined():
+        print(f"Warning: the student's code is not confined, because {cause}.", file=sys.stderr)
+        _give_up_root(private)
+    print(json.dumps(_DISPLAY | _results(spec, handed_in), indent=1))
+
+
+def spec_as_files(spec: GradingSpec) -> dict[str, bytes]:
+    """Return the assignment's part of the zip."""
+    content = {
+        "originals": [asdict(original) for original in spec.originals],
+        "other_assignments": [
+            [other.name, other.lines, other.graded, other.functions] for other in spec.other_assignments
+        ],
+        "files": list(spec.files),
+        "editable": spec.editable,
+        "limits": asdict(spec.limits),
+    }
+    files = {f"{_FILES}/{name}": data for name, data in spec.files.items()}
+    return {_SPEC: json.dumps(content, indent=1, default=sorted).encode()} | files
+
+
+def _read_spec(source: Path, *, private: tuple[str, ...]) -> GradingSpec:
+    content = json.loads((source / _SPEC).read_bytes())
+    return GradingSpec(
+        tuple(Original(**o | {"cells": [Cell(**cell) for cell in o["cells"]]}) for o in content["originals"]),
+        tuple(Signature(name, *map(frozenset, sets)) for name, *sets in content["other_assignments"]),
+        {name: (source / _FILES / name).read_bytes() for name in content["files"]},
+        frozenset(content["editable"]),
+        Limits(**content["limits"]),
+        private,
+        scores_only=True,
+    )
+
+
+def _give_up_root(private: list[Path]) -> None:
+    """Gradescope runs this as root. Without Landlock, only another user keeps a student out of these folders."""
+    if os.geteuid() == 0:
+        for folder in private:
+            folder.chmod(0o700)
+        os.chdir("/")
+        os.setgroups([])
+        os.setgid(_NOBODY)
+        os.setuid(_NOBODY)
+
+
+def _results(spec: GradingSpec, handed_in: list[SubmittedFile]) -> dict[str, Any]:
+    # What is shown at once comes from a run without the hidden tests. In a run with them, an answer could
+    # keep their inputs and put them in the message of the next visible test.
+    handed_out = tuple(replace(original, with_hidden={}) for original in spec.originals)
+    try:
+        shown = whole = grade_files(replace(spec, originals=handed_out), handed_in)[0]
+    except Unreadable as cause:
+        return {"score": 0, "output": f"Nothing was graded. {printable(cause)} Save your notebook and upload it again."}
+    if any(original.with_hidden for original in spec.originals):
+        whole = grade_files(spec, handed_in)[0]
+    for line in sorted({*whole.notes, *(verdict.for_instructor for verdict in whole.tests.values())} - {""}):
+        print(line, file=sys.stderr)
+
+    tests = [test | {"number": str(k)} for k, test in enumerate(_tests(spec, shown, whole), 1)]
+    visible = [test["status"] for test in tests if test["visibility"] == "visible"]
+    lines = [f"{visible.count('passed')} of {len(visible)} visible tests pass."]
+    if len(visible) < len(tests):
+        lines.append("The hidden tests are shown when the marks are published.")
+    if any(cell.is_graded and not cell.is_test for original in spec.originals for cell in original.cells):
+        lines.append("The written answers are marked by hand.")
+    return {"output": "\n".join([" ".join(lines), *shown.notes]), "tests": tests}
+
+
+def _tests(spec: GradingSpec, shown: Result, whole: Result) -> Iterator[dict[str, Any]]:
+    for original in spec.originals:
+        for cell in filter(lambda cell: cell.is_test, original.cells):
+            key = f"{original.name}/{cell.name}"
+            name = key if len(spec.originals) > 1 else cell.name
+            if cell.name not in original.with_hidden:
+                yield _test(name, shown.tests[key], cell.points, "visible")
+                continue
+            if statements.split(cell.source):  # nbgrader gives such a cell's points only for the whole of it
+                yield _test(f"{name} (visible part)", replace(shown.tests[key], score=0.0), 0.0, "visible")
+            yield _test(name, whole.tests[key], cell.points, "after_published")
+
+
+def _test(name: str, verdict: Verdict, points: float, visibility: str) -> dict[str, Any]:
+    return {
+        "name": name,
+        "score": verdict.score,
+        "max_score": points,
+        "status": "failed" if verdict.feedback else "passed",
+        "output": verdict.feedback,
+        "visibility": visibility,
+    }
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())

@@ -1,0 +1,135 @@
+"""What lateness costs, and how to say so.
+
+A day runs from a time on the clock to the same time the next day, so it has 23 or 25 hours when the clocks change.
+Days are counted from the end of the grace period. A due time of 23:59 includes the whole of that minute.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from ml_lab.grading.parsing.normalise import exact, loose
+from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS
+
+_HOUR = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Lateness:
+    penalty: float = 0.0  # in points
+    explanation: str = ""  # for the student
+    attention: str = ""  # for the instructor
+
+
+@dataclass(frozen=True)
+class Extension:
+    """A row of the extensions sheet."""
+
+    student: str
+    where: str
+    due: datetime | None
+    submitted: datetime | None
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The rules for one assignment. With no due date nothing costs anything."""
+
+    due: datetime | None = None  # in the zone of the LMS's times
+    grace: timedelta = timedelta()
+    per_day: float = 0.0  # per cent of the maximum, as is the cap
+    cap: float = 100.0
+    extensions: tuple[Extension, ...] = ()
+    sheet: Path | None = None  # where they were read
+
+    def assess(
+        self, student_aliases: Iterable[str], *, time: datetime | None, flagged_late: bool, maximum: float
+    ) -> Lateness:
+        """Judge one submission. A time in the extensions sheet takes the place of `time`, which may be naive."""
+        if self.due is None:
+            advice = "Canvas marked this late. No penalty was taken, since there is no --due."
+            return Lateness(attention=advice if flagged_late else "")
+        aliases = set(map(exact, student_aliases))
+        rows = [row for row in self.extensions if exact(row.student) in aliases]
+        dues, times = [row.due for row in rows if row.due], [row.submitted for row in rows if row.submitted]
+        due = max(dues, default=self.due, key=datetime.timestamp)
+        time = min(times, default=time, key=datetime.timestamp)
+        if time is None:
+            advice = (
+                "Canvas marked this late but gives no time, so no penalty was taken. "
+                "To apply one, put the time in the column 'submitted' of the --extensions sheet."
+            )
+            return Lateness(attention=advice if flagged_late else "")
+        if time.year not in PLAUSIBLE_YEARS:
+            return Lateness(attention=f"The time of handing in, {time}, cannot be right, so no penalty was taken.")
+        # Of a time that came twice when the clocks went back, this takes the first, in the student's favour.
+        moment = time.astimezone(due.tzinfo) if time.tzinfo else time.replace(tzinfo=due.tzinfo)
+        result = self._judge(moment, due, maximum)
+        if len(set(dues)) > 1 or len(set(times)) > 1:
+            return replace(result, attention="Several rows of the extensions sheet disagree. The kindest was used.")
+        # A bare offset is sure to be the LMS's own only around the due date.
+        is_guess = not time.tzinfo and not isinstance(due.tzinfo, ZoneInfo) and abs(moment - self.due) > 2 * _HOUR
+        if is_guess and self.per_day and self._days(moment - _HOUR, due) != self._days(moment + _HOUR, due):
+            advice = "The clocks may have changed since the due date, which an offset cannot tell. Give --timezone."
+            return replace(result, attention=advice)
+        return result
+
+    def with_zeros_restored(self, all_aliases: Iterable[str]) -> "Policy":
+        """Put back the leading zeros that a spreadsheet drops from the extensions sheet, where one id alone fits."""
+        aliases = set(map(exact, all_aliases))
+
+        def restored(row: Extension) -> Extension:
+            written = exact(row.student)
+            fitting = [alias for alias in aliases if loose(alias) == written]
+            return replace(row, student=fitting[0]) if len(fitting) == 1 else row
+
+        return replace(self, extensions=tuple(map(restored, self.extensions)))
+
+    def unknown(self, all_aliases: Iterable[str]) -> list[str]:
+        """Return a line for each row of the extensions sheet that names nobody in the class."""
+        aliases = set(map(exact, all_aliases))
+        return [
+            f"{row.where}: {row.student!r} is no student, or more than one, so the row was not used. Give their id."
+            for row in self.extensions
+            if exact(row.student) not in aliases
+        ]
+
+    def _days(self, moment: datetime, due: datetime) -> int:
+        """Count the days begun. Python compares two times of one zone by the clock, hence the timestamps."""
+        end = later_by(due, self.grace)
+        handed_in = moment.replace(second=moment.second if due.second else 0, microsecond=0).timestamp()
+        if handed_in <= end.timestamp():
+            return 0
+        days = max(1, int((handed_in - end.timestamp()) // 86400))
+        while (end + timedelta(days=days)).timestamp() < handed_in:
+            days += 1
+        return days
+
+    def _judge(self, moment: datetime, due: datetime, maximum: float) -> Lateness:
+        if not (days := self._days(moment, due)):
+            return Lateness()
+        extended = ", with your extension" if due != self.due else ""
+        grace = f", and the grace period ended {format_time(later_by(due, self.grace))}" if self.grace else ""
+        facts = f"Handed in {format_time(moment)}. It was due {format_time(due)}{extended}{grace}."
+        if not self.per_day:
+            return Lateness(0.0, f"{facts} No points were taken off.", "Late, but there is no --late-penalty.")
+        share = min(days * self.per_day, self.cap)
+        penalty = round(maximum * share / 100, 2)
+        capped = f", capped at {share:g}%" if share < days * self.per_day else ""
+        return Lateness(
+            penalty,
+            f"{facts} {days} {'day' if days == 1 else 'days'} begun × {self.per_day:g}% = {days * self.per_day:g}%"
+            f"{capped}, and {share:g}% of {maximum:g} points is {penalty:g}.",
+        )
+
+
+def later_by(moment: datetime, extra: timedelta) -> datetime:
+    """Add whole days by the calendar, and the rest by a stopwatch."""
+    same_time = moment + timedelta(days=extra.days) if extra.days else moment
+    return (same_time.astimezone(UTC) + timedelta(seconds=extra.seconds)).astimezone(moment.tzinfo)
+
+
+def format_time(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M}{f':{moment:%S}' if moment.second else ''} {moment:%Z}"

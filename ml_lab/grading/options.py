@@ -1,0 +1,37 @@
+"""The numbers that an instructor types after `ml-lab grade`."""
+
+import os
+import re
+
+from ml_lab._support.errors import UserError
+from ml_lab._support.files import MB
+
+_MOST_JOBS = 256
+_LEAST_MEMORY = 100 * MB  # BLAS alone reserves tens of megabytes at its first call
+
+
+def read_jobs(jobs: int | None) -> int:
+    if jobs is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not 1 <= jobs <= _MOST_JOBS:
+        raise UserError(f"--jobs {jobs} is out of range. Give a number from 1 to {_MOST_JOBS}.")
+    return jobs
+
+
+def read_seconds(seconds: float) -> float:
+    if not 0 < seconds <= 86_400:
+        raise UserError(f"--timeout {seconds:g} is out of range. Give the seconds for one cell, up to 86400.")
+    return seconds
+
+
+def read_memory(text: str) -> int:
+    """Read a size in binary units.
+
+    >>> read_memory("1.5 GB") == read_memory("1536m")
+    True
+    """
+    found = re.fullmatch(r"\s*(\d{1,13}(?:\.\d{1,9})?)\s*([kmgt]?)(?:i?b)?\s*", text.lower())
+    size = float(found[1]) * 1024 ** " kmgt".index(found[2] or " ") if found else 0
+    if not _LEAST_MEMORY <= size <= 2**42:
+        raise UserError(f"--memory {text!r} is not a size from 100M to 4T. Write it like 500M or 2G.")
+    return int(size)

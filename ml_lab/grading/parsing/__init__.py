@@ -1,0 +1,1 @@
+"""Reading sheets, times, names and numbers as people and programs write them."""

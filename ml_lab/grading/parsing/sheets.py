@@ -1,0 +1,185 @@
+"""Reading a table, however it was saved, and writing one."""
+
+import codecs
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ml_lab._support.errors import UserError
+from ml_lab.grading.parsing.normalise import plain
+
+MAX_BYTES = 20_000_000  # of a file, and of a workbook when unpacked
+MAX_ROWS = 20_000
+_MAX_CELLS = 3_000_000
+_TITLE_ROWS = 20  # how far down the header may be
+
+SheetRow = tuple[str, ...]
+_Grid = list[tuple[int, SheetRow]]  # the rows that are not empty, each with its line number
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A header and the rows below it, all of one length."""
+
+    path: Path
+    header: SheetRow
+    rows: tuple[SheetRow, ...]
+    lines: tuple[int, ...]
+
+    def columns(self, headings: Iterable[str]) -> tuple[int, ...]:
+        """Return the positions of the columns that have these headings, in the order asked for."""
+        found = [plain(heading) for heading in self.header]
+        return tuple(k for wanted in headings for k, heading in enumerate(found) if heading == wanted)
+
+    def error(self, row: int, message: str) -> UserError:
+        return UserError(f"{self.path}, line {self.lines[row]}: {' '.join(message.split())}")
+
+
+def read_sheet(path: Path, score: Callable[[SheetRow, Sequence[SheetRow]], int], *, expected: str) -> Sheet:
+    """Read the table whose header scores highest, given a few of the rows below it.
+
+    The header decides the separator and the worksheet, because the rows cannot: names and decimals hold commas.
+    `expected` is the advice for a file in which nothing scores.
+    """
+    found = []  # each way to read the file: how good its best header is, and its rows from that one on
+    for grid in _grids(path):
+        top = [row for _, row in grid[: _TITLE_ROWS + 5]]
+        merits = [(score(row, top[k + 1 : k + 6]), sum(map(bool, row))) for k, row in enumerate(top[:_TITLE_ROWS])]
+        if any(points for points, _ in merits):
+            found.append((max(merits), grid[merits.index(max(merits)) :]))
+    if not found:
+        raise UserError(f"{path} has no row of headings that is recognised. {expected}")
+    (best, grid), *others = sorted(found, key=lambda reading: reading[0], reverse=True)
+    if any(merit == best and other != grid for merit, other in others[:1]) and zipfile.is_zipfile(path):
+        raise UserError(f"{path} has several worksheets that could be meant. Save the right one as CSV.")
+    return _table(path, grid)
+
+
+def csv_bytes(rows: Iterable[Iterable[str]], *, quote_all: bool = False) -> bytes:
+    """Write a table as UTF-8, with a byte-order mark only if it holds names that Excel would otherwise garble."""
+    buffer = io.StringIO()
+    csv.writer(buffer, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL).writerows(rows)
+    text = buffer.getvalue()
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace")
+
+
+def _table(path: Path, grid: _Grid) -> Sheet:
+    header = grid[0][1]
+    width = max(k for k, heading in enumerate(header) if heading.strip()) + 1
+    if width * len(grid) > _MAX_CELLS:
+        raise _too_large(path)
+    body = [(line, row + ("",) * (width - len(row))) for line, row in grid[1:] if row != header]
+    for line, row in body:
+        if any(cell.strip() for cell in row[len(header) :]):
+            raise UserError(f"{path}, line {line}: more cells than headings. Put quotes round a cell with a separator.")
+    used = [k for k in range(width) if header[k].strip() or any(row[k].strip() for _, row in body)]
+    rows = tuple(tuple(row[k] for k in used) for _, row in body)
+    return Sheet(path, tuple(header[k].strip() for k in used), rows, tuple(line for line, _ in body))
+
+
+def _grids(path: Path) -> list[_Grid]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}. Give the path of a CSV or xlsx file.") from None
+    if len(data) > MAX_BYTES:
+        raise _too_large(path)
+    if data.startswith(b"PK\x03\x04"):
+        return _worksheets(path, data)
+    text = _decode(data)
+    if "\0" in text:
+        raise _not_a_sheet(path)
+    return [_split(path, text, separator) for separator in ",;\t|" if separator == "," or separator in text]
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")  # what Excel's plain "CSV" is in western Europe and America
+
+
+def _split(path: Path, text: str, separator: str) -> _Grid:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+    try:
+        return _grid(path, ((reader.line_num, [_unpadded(cell) for cell in row]) for row in reader))
+    except csv.Error:
+        return []  # an endless cell: this is not the separator, or not a table
+
+
+def _unpadded(cell: str) -> str:
+    """Undo Excel's ="007", with which people keep leading zeros."""
+    return cell[2:-1] if re.fullmatch(r'="[^"]*"', cell) else cell
+
+
+def _grid(path: Path, rows: Iterable[tuple[int, list[str]]]) -> _Grid:
+    grid: _Grid = []
+    cells = 0
+    for line, row in rows:
+        cells += len(row)
+        if any(cell.strip() for cell in row):
+            grid.append((line, tuple(row)))
+        if len(grid) > MAX_ROWS or cells > _MAX_CELLS:
+            raise _too_large(path)
+    return grid
+
+
+def _worksheets(path: Path, data: bytes) -> list[_Grid]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise _too_large(path)
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions that we do not read
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            return [_worksheet(path, sheet) for sheet in book.worksheets]
+    except UserError:
+        raise
+    except Exception:  # openpyxl lets through whatever the zip and XML readers raise
+        raise _not_a_sheet(path) from None
+
+
+def _worksheet(path: Path, sheet: Any) -> _Grid:
+    sheet.reset_dimensions()  # the stated size is often wrong
+    rows = islice(sheet.iter_rows(), 2**20)  # Excel's own limit; a damaged file can claim any number of empty rows
+    grid = _grid(path, enumerate(([_shown(cell) for cell in row] for row in rows), start=1))
+    width = max((len(row) for _, row in grid), default=0)
+    if width * len(grid) > _MAX_CELLS:
+        raise _too_large(path)
+    return [(line, row + ("",) * (width - len(row))) for line, row in grid]
+
+
+def _shown(cell: Any) -> str:
+    """Return a cell as text, with the zeros that its format shows and every digit that it holds."""
+    value, style = cell.value, cell.number_format or ""
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() and "h" not in style.lower() else value)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if style.endswith("%"):
+            return f"{100 * value:.12g}%"
+        shown = f"{value:0{len(style)}.{len(style.partition('.')[2])}f}"
+        if re.fullmatch(r"0+(\.0+)?", style) and float(shown) == value:
+            return shown
+        return str(int(value) if value == int(value) else value)
+    return "" if value is None else str(value)
+
+
+def _too_large(path: Path) -> UserError:
+    limits = f"{MAX_BYTES // 10**6} MB, {MAX_ROWS:,} rows and {_MAX_CELLS:,} cells"
+    return UserError(f"{path} is too large: a sheet may have {limits}. Export one class at a time, as CSV.")
+
+
+def _not_a_sheet(path: Path) -> UserError:
+    return UserError(f"{path} is neither CSV nor a readable xlsx workbook. Save it as CSV UTF-8.")

@@ -1,0 +1,107 @@
+"""One self-contained page for a student: their points, hints, code and figures, and no hidden test or answer."""
+
+import mimetypes
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from markupsafe import Markup
+
+from ml_lab.grading.assignment import Assignment
+from ml_lab.grading.marks import student_mark as marks
+from ml_lab.grading.marks.student_mark import StudentMark
+from ml_lab.grading.reports import html
+from ml_lab.submission.execute.outputs import Collector
+from ml_lab.submission.graded_notebook import graded_cells
+from ml_lab.submission.notebook.cells import Cell
+from ml_lab.submission.notebook.original import Original
+
+
+def feedback_page(assignment: Assignment, row: StudentMark, *, auto_only: bool) -> str:
+    assert row.record is not None
+    assert row.result is not None
+    counted = marks.counted_cells(assignment, auto_only=auto_only)
+    exercises = [
+        {
+            "name": name,
+            "anchor": cells[0],
+            "score": sum(row.record.grades[cell].score for cell in cells),
+            "points": assignment.points(cells),
+            "is_waiting": any(cell in row.waiting for cell in cells),
+        }
+        for name, cells in assignment.exercises.items()
+        if cells[0] in counted
+    ]
+    blocks = [block for original in assignment.originals for block in _blocks(assignment, original, row, counted)]
+    return html.render_page(
+        "feedback.html",
+        title=assignment.title,
+        row=row,
+        notes=row.result.notes,
+        maximum=marks.maximum(assignment, auto_only=auto_only),
+        waiting_points=assignment.points(row.waiting),
+        exercises=exercises,
+        blocks=blocks,
+    )
+
+
+def _blocks(
+    assignment: Assignment, original: Original, row: StudentMark, counted: list[str]
+) -> Iterator[dict[str, Any]]:
+    assert row.record is not None
+    assert row.result is not None
+    handed_out = {cell.name: cell for cell in original.cells if cell.is_locked}
+    texts = {cell.source for cell in original.cells if not cell.is_answer}
+    for cell, is_own, outputs in graded_cells(assignment.folder("autograded", row.key), original):
+        cell = handed_out.get(cell.name, cell)  # the stored one holds hidden tests and marking schemes
+        name = f"{original.name}/{cell.name}"
+        block: dict[str, Any] = {"name": cell.name, "anchor": name, "is_own": is_own, "outputs": [], "grade": None}
+        block["comment"] = html.markdown(row.record.comments.get(name, ""), is_trusted=False)
+        if name in counted:
+            block["grade"] = row.record.grades[name]
+            block |= {"points": cell.points, "is_waiting": name in row.waiting}
+        if cell.is_test:
+            block |= {"kind": "test", "feedback": row.result.tests[name].feedback}
+            block["is_hidden"] = cell.name in original.with_hidden
+        elif cell.kind == "code":
+            block |= {"kind": "code", "html": html.python(cell.source), "outputs": list(map(_output, outputs))}
+        else:
+            text = _with_pictures(cell, assignment.files)
+            block |= {"kind": "text", "html": html.markdown(text, is_trusted=cell.source in texts)}
+        yield block
+
+
+def _output(output: dict[str, Any]) -> dict[str, Any]:
+    if output["output_type"] == "error":
+        return {"kind": "error", "text": output["evalue"]}
+    # Stock nbgrader, or Jupyter, may have saved this notebook since. So its outputs are made safe again.
+    collector = Collector()
+    bundle = output.get("data", {"stdout": output.get("text", "")})
+    collector.add(0, [{kind: "".join(lines) for kind, lines in bundle.items()}])
+    for safe in collector.outputs[0]:
+        data = safe.get("data", {})
+        if "text/html" in data:
+            return {"kind": "figure", "html": Markup(data["text/html"])}
+        for kind in ("image/png", "image/jpeg"):
+            if kind in data:
+                image = Markup('<img src="data:{};base64,{}" alt="A figure that this cell drew">')
+                return {"kind": "figure", "html": image.format(kind, data[kind])}
+    return {"kind": "text", "text": "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))}
+
+
+def _with_pictures(cell: Cell, files: dict[str, bytes]) -> str:
+    """Put pasted pictures, and those among the assignment's files, into the text itself."""
+    text, pictures = cell.source, {}
+    for name, bundle in cell.attachments.items():
+        for kind, lines in bundle.items():
+            data = re.sub(r"\s", "", "".join(lines))
+            for spelling in (name, quote(name)):
+                pictures[f"attachment:{spelling}"] = f"data:{kind};base64,{data}"
+    for name, content in files.items():
+        if name in text and (kind := mimetypes.guess_type(name)[0] or "").startswith("image/"):
+            pictures[name] = f"data:{kind};base64,{b64encode(content).decode()}"
+    for name, address in pictures.items():
+        text = text.replace(f"({name})", f"({address})", 3).replace(f'src="{name}"', f'src="{address}"', 3)
+    return text

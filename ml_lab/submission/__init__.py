@@ -1,0 +1,1 @@
+"""One submission, from bytes to a result: intake, repair, execute. Students get all of it, for `ml-lab check`."""

@@ -1,0 +1,69 @@
+"""The work for one student, from their files to their result. It needs no disk that is shared with the grader."""
+
+import hashlib
+import json
+
+from ml_lab._support.package import library_digest
+from ml_lab._support.text import printable
+from ml_lab.submission.execute.runner import Run, run
+from ml_lab.submission.execute.verdicts import Verdict
+from ml_lab.submission.graded_notebook import graded_notebook
+from ml_lab.submission.grading_spec import GradingSpec
+from ml_lab.submission.intake.choose import take_in
+from ml_lab.submission.intake.submitted_file import SubmittedFile
+from ml_lab.submission.notebook.cells import Unreadable
+from ml_lab.submission.repair.rebuild import Part, repair
+from ml_lab.submission.result import Result
+
+
+def grade_files(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Result, dict[str, bytes]]:
+    """Return the result and the files of the student's `autograded` folder, or raise `Unreadable`."""
+    if spec.library != library_digest():
+        raise RuntimeError("this worker has another version of ml_lab than the grader")
+    intake = take_in(handed_in, spec.originals, spec.other_assignments)
+    result = Result(notes=intake.notes, has_outputs=not spec.scores_only)
+    files = {name: content for name, content in spec.files.items() if name not in spec.editable & set(intake.beside)}
+    written = {}
+    for original in spec.originals:
+        if original.name in intake.notebooks:
+            file, cells = intake.notebooks[original.name]
+            parts, repairs = repair(cells, original)
+            ran = run(
+                parts,
+                original,
+                files=files,
+                own_files=intake.beside,
+                limits=spec.limits,
+                private=spec.private,
+                scores_only=spec.scores_only,
+            )
+            result.graded_files.append(file.handed_in_as)
+            written[f".handed-in/{original.name}.ipynb"] = file.content
+        else:
+            parts, repairs = repair(original.cells, original)
+            ran = Run({cell.name: Verdict(0.0, "It was not handed in.") for cell in original.cells if cell.is_test})
+        prefix = f"{original.name}: " if len(spec.originals) > 1 else ""
+        result.notes += [printable(prefix + note) for note in repairs + ran.notes]
+        result.confined &= ran.confined
+        result.tests |= {f"{original.name}/{name}": verdict for name, verdict in ran.verdicts.items()}
+        result.answers |= {f"{original.name}/{name}": digest for name, digest in _answer_digests(parts).items()}
+        written[f"{original.name}.ipynb"] = graded_notebook(parts, original, ran.outputs)
+    return result, written
+
+
+def try_grading(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Result, dict[str, bytes]] | str:
+    """Do the same, but return the reason why it is unreadable, which is no error for a cluster to log."""
+    try:
+        return grade_files(spec, handed_in)
+    except Unreadable as cause:
+        return printable(cause)
+
+
+def _answer_digests(parts: list[Part]) -> dict[str, str]:
+    added = [part.cell.source for part in parts if part.is_own and not part.cell.name]
+    digests = {}
+    for part in parts:
+        if part.cell.is_answer:
+            text = json.dumps([part.cell.source.split(), part.cell.attachments, added if part.is_elsewhere else []])
+            digests[part.cell.name] = "" if part.is_blank else hashlib.sha256(text.encode()).hexdigest()[:16]
+    return digests

@@ -1,0 +1,134 @@
+"""Finding a student's notebooks among their files, by content and not by name."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from ml_lab.submission.intake import files
+from ml_lab.submission.intake.recognise import Unrelated, recognise
+from ml_lab.submission.intake.submitted_file import SubmittedFile, newest, read_files
+from ml_lab.submission.notebook.cells import Cell, Unreadable, parse_cells
+from ml_lab.submission.notebook.original import Original, Signature
+
+_DEEPEST_ZIP = 2
+_MOST_NOTES = 10
+
+
+class _Attempt(NamedTuple):
+    file: SubmittedFile
+    cells: list[Cell]
+
+
+@dataclass(frozen=True)
+class Intake:
+    notebooks: dict[str, _Attempt]  # by the original's name
+    beside: dict[str, bytes]  # the student's modules and data
+    notes: list[str]
+
+
+def take_in(
+    handed_in: Sequence[SubmittedFile], originals: Sequence[Original], other_assignments: Sequence[Signature]
+) -> Intake:
+    """Choose a notebook for each original. Raise `Unreadable` if that would give a zero that was not earned."""
+    notes: list[str] = []
+    attempts: dict[str, list[_Attempt]] = {original.name: [] for original in originals}
+    others: list[SubmittedFile] = []
+    causes: dict[str, str] = {}  # why each of the others is no attempt
+    damaged: dict[str, str] = {}  # those that may have been one
+    for file in _unpacked(list(handed_in), notes):
+        try:
+            if file.refusal:
+                notes.append(f"{file.name} was refused: {file.refusal}.")
+                raise Unreadable(file.refusal)
+            cells = parse_cells(file.content)
+            attempts[recognise(cells, originals, other_assignments, file.name).name].append(_Attempt(file, cells))
+        except Unreadable as cause:
+            others.append(file)
+            causes[file.name] = str(cause)
+            if file.name.endswith(".ipynb") and not isinstance(cause, Unrelated):
+                damaged[file.name] = str(cause)
+
+    lacking = [name for name, found in attempts.items() if not found]
+    if len(lacking) == len(originals) or (lacking and damaged):
+        named = sorted(causes, key=lambda name: not name.endswith(".ipynb"))[:3]
+        reasons = [f"{name} cannot be graded: {causes[name]}." for name in named] or notes[:3]
+        raise Unreadable(" ".join(reasons) or "There is no file in what was handed in.")
+    refused = {file.name for file in others if file.refusal}
+    notes += [f"{name} was left out: {cause}." for name, cause in damaged.items() if name not in refused]
+    notes += [f"The notebook {name} was not handed in." for name in lacking]
+
+    notebooks = {o.name: _latest(attempts[o.name], o, notes) for o in originals if attempts[o.name]}
+    first = next(iter(notebooks.values()))
+    return Intake(notebooks, _beside(first.file, others), notes[:_MOST_NOTES])
+
+
+def _unpacked(handed_in: list[SubmittedFile], notes: list[str]) -> Iterator[SubmittedFile]:
+    room = files.MAX_STUDENT_BYTES
+    count = 0
+    waiting = [(file, 0) for file in reversed(handed_in)]
+    while waiting:
+        file, depth = waiting.pop()
+        is_zip = file.content.startswith(b"PK") and PurePosixPath(file.name).suffix.lower() in (".zip", ".ipynb", "")
+        if not is_zip:
+            yield file
+        elif depth == _DEEPEST_ZIP or count > files.MAX_STUDENT_FILES:
+            yield replace(file, content=b"", refusal="there are too many zips and files inside zips")
+        else:
+            try:
+                with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+                    entries, refused = files.in_zip(archive)
+                    inside = read_files(entries, room)
+            except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
+                yield replace(file, content=b"", refusal="it is a damaged zip")
+                continue
+            notes += refused[:3]
+            room, count = room - sum(len(part.content) for part in inside), count + len(inside)
+            for part in reversed(inside):
+                name = f"{file.name}/{part.name}"
+                waiting.append((replace(part, name=name, order=file.order, handed_in_as=file.handed_in_as), depth + 1))
+
+
+def _latest(found: list[_Attempt], original: Original, notes: list[str]) -> _Attempt:
+    """Choose among attempts. An untouched copy of the hand-out is none."""
+    given = {cell.source.strip() for cell in original.cells}
+
+    def work(attempt: _Attempt) -> set[str]:
+        return {cell.source.strip() for cell in attempt.cells} - given - {""}
+
+    attempts = [attempt for attempt in found if work(attempt)] or found
+    if all(work(attempt) == work(attempts[0]) for attempt in attempts):  # then a later copy is not late
+        return min(attempts, key=lambda attempt: attempt.file.order)
+    # The LMS's word decides, then the files' times, then the numbers in their names, then the amount of work.
+    last = max(file.order for file, _ in attempts)
+    latest = newest([file for file, _ in attempts if file.order == last])
+    tied = [attempt for attempt in attempts if attempt.file in latest]
+    chosen = max(tied, key=lambda attempt: (_copy_number(attempt.file.name), len(work(attempt))))
+    names = ", ".join(file.name for file, _ in attempts[:5])
+    reason = "the latest" if len(tied) == 1 else "though nothing tells for certain which is the latest"
+    notes.append(f"There are several attempts: {names}. Graded {chosen.file.name}, {reason}.")
+    return chosen
+
+
+def _beside(notebook: SubmittedFile, others: list[SubmittedFile]) -> dict[str, bytes]:
+    """Return the modules and data in the notebook's folder, by their paths from there."""
+    home, found = PurePosixPath(notebook.name).parent, {}
+    for file in others:
+        path = PurePosixPath(file.name)
+        if not file.refusal and path.suffix != ".ipynb" and path.is_relative_to(home) and _is_storable(path):
+            found[str(path.relative_to(home))] = file.content
+    return found
+
+
+def _copy_number(name: str) -> int:
+    found = re.search(r"[(-](\d{1,3})\)?\.ipynb", name)
+    return int(found[1]) if found else 0
+
+
+def _is_storable(path: PurePosixPath) -> bool:
+    """Say whether every system can hold a file of this name."""
+    is_short = len(str(path)) < 500 and all(len(part.encode()) < 200 for part in path.parts)
+    return is_short and not re.search(r'[\x00-\x1f<>:"|?*\\]', str(path))

@@ -1,0 +1,29 @@
+"""Telling from a notebook's content which assignment it belongs to."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from ml_lab.submission.notebook.cells import Cell, Unreadable
+from ml_lab.submission.notebook.original import Original, Signature
+
+
+class Unrelated(Unreadable):
+    """The file is a sound notebook, but of something else."""
+
+
+def recognise(
+    cells: list[Cell], originals: Sequence[Original], other_assignments: Sequence[Signature], name: str = ""
+) -> Original:
+    """Return the original that the cells were made from."""
+    work = Signature.of(name, cells, is_original=False)
+    stem = PurePosixPath(name).stem
+    best = max(originals, key=lambda original: (sum(original.signature.shares(work)), original.name in stem))
+    text, graded, functions = best.signature.shares(work)
+    other = max(other_assignments, key=lambda other: sum(other.shares(work)), default=None)
+    if other and sum(other.shares(work)) > max(text + graded + functions + 0.25, 0.5):
+        raise Unrelated(f"it is a notebook of another assignment, {other.name}")
+    # A few answers in a fresh notebook count. A chapter that happens to define one of the functions does not.
+    is_bare = sum(len(cell.source) for cell in cells if cell.kind == "markdown") < 3000
+    if text >= 0.25 or graded >= 0.5 or functions >= 0.5 or (functions and is_bare):
+        return best
+    raise Unrelated("it is a notebook, but not of this assignment")

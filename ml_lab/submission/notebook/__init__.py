@@ -1,0 +1,1 @@
+"""How the other stages see a notebook: its cells, their statements, and the instructor's original."""

@@ -1,0 +1,21 @@
+"""What a student is told about the files that were not graded."""
+
+from ml_lab.course.notebooks import notebook_bytes
+from ml_lab.grading.assignment import load_assignment
+from ml_lab.submission.intake.choose import take_in
+from ml_lab.submission.intake.submitted_file import SubmittedFile
+from tests.helpers.made_up_course import filled, make_course
+
+
+def test_each_notebook_that_is_left_out_gets_one_note(tmp_path):
+    originals = load_assignment(make_course(tmp_path), "sums", personal_settings=False).originals
+    handed_in = [
+        SubmittedFile("sums.ipynb", notebook_bytes(filled(tmp_path))),
+        SubmittedFile("old_final.ipynb", refusal="it is larger than 50 MB"),
+        SubmittedFile("final.ipynb", b""),
+        SubmittedFile("unrelated.ipynb", b'{"cells": []}'),
+    ]
+    assert take_in(handed_in, originals, []).notes == [
+        "old_final.ipynb was refused: it is larger than 50 MB.",
+        "final.ipynb was left out: it is empty.",
+    ]
