@@ -5,12 +5,16 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ml_lab._support.errors import UserError
+from ml_lab._support.verbose import show_log
 
 
-def _check_plainly(arguments: list[str]) -> int:
-    """Offer students their one command where there is no Typer or Rich, as in a bare notebook service."""
+def _check_without_typer(arguments: list[str]) -> int:
+    """Run `check` where Typer or Rich is not installed, as in some notebook services. Return the exit status."""
     from ml_lab.submission.check import check_notebook
 
+    without_flags = [argument for argument in arguments if argument not in ("-v", "--verbose")]
+    show_log(without_flags != arguments)
+    arguments = without_flags
     try:
         if len(arguments) != 2 or arguments[0] != "check":
             raise UserError("Without the packages typer and rich, the only command is: python -m ml_lab check NOTEBOOK")
@@ -24,7 +28,7 @@ def _check_plainly(arguments: list[str]) -> int:
 
 if __name__ == "__main__":
     if not (find_spec("typer") and find_spec("rich")):
-        sys.exit(_check_plainly(sys.argv[1:]))
+        sys.exit(_check_without_typer(sys.argv[1:]))
     from ml_lab.cli import main
 
     main()

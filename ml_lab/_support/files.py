@@ -1,6 +1,10 @@
 """Listing and writing files."""
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedRandom
 from pathlib import Path
 
 MB = 2**20
@@ -23,8 +27,20 @@ def write_files(folder: Path, contents: dict[str, bytes]) -> None:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Write a file so that an interruption leaves the old one whole."""
+    with atomic_write(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[BufferedRandom]:
+    """Open a temporary file that replaces `path` at the end, so that a crash leaves the old file or the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    temporary = path.with_name(f".{path.name}.partial")
+    try:
+        with temporary.open("w+b") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

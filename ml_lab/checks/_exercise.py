@@ -29,6 +29,9 @@ class CheckFailed(AssertionError):
     def __init__(self, message: str, mistake: str | None = None) -> None:
         super().__init__(message)
         self.mistake = mistake
+        # Two parts of the message that the class report quotes. `Exercise` fills them in along with a mistake.
+        self.hint = ""
+        self.see = ""
 
     def _render_traceback_(self) -> list[str]:
         """Tell IPython to show the feedback alone: a traceback would print the hidden test."""
@@ -209,4 +212,9 @@ class Exercise:
         return f"{', '.join(facts[:-1])} and {facts[-1]}" if len(facts) > 1 else "".join(facts)
 
     def _fail(self, lines: list[str], mistake: Mistake | None = None) -> NoReturn:
-        raise CheckFailed("\n  ".join([f"{self.name} is not right yet.", *lines]), mistake.name if mistake else None)
+        failure = CheckFailed("\n  ".join([f"{self.name} is not right yet.", *lines]))
+        if mistake:
+            failure.mistake = mistake.name
+            failure.hint = mistake.hint
+            failure.see = self.see
+        raise failure

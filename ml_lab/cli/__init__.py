@@ -1,27 +1,36 @@
 """The ``ml-lab`` command. Each subcommand imports what it needs, so that ``--help`` is quick."""
 
+import logging
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from ml_lab import __version__
 from ml_lab._support.errors import UserError
 from ml_lab._support.files import write_files
+from ml_lab._support.verbose import show_log
+from ml_lab.cli.terminal import console, print_lines, progress_display
 from ml_lab.course.folder import enclosing_course, installed_course, require_empty
+from ml_lab.sandbox.limits import Limits
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-# Without markup, brackets in a file name or in a student's output stay text.
-console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+log = logging.getLogger(__name__)
 
-_LMS, _LATE, _RUN = "For an LMS", "Lateness", "Running"  # the panels of grade's help
+# The panels of grade's help.
+_LMS = "For an LMS"
+_LATE = "Lateness"
+_RUN = "Running"
+
+_DEFAULT_MEMORY = f"{Limits.memory // 2**30}G"
+# Every command takes this. Its callback does the work, so the commands never look at its value.
+_Verbose = Annotated[
+    bool, typer.Option("--verbose", "-v", callback=show_log, help="Log each step, and the traceback of any error.")
+]
 
 
 def main() -> None:
@@ -30,18 +39,18 @@ def main() -> None:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app(prog_name="ml-lab")
-    except UserError as error:
-        message = str(error)
-    except ModuleNotFoundError as error:
-        message = f"This needs {error.name}, which the student's edition lacks. Install ML Lab from its repository."
-    except OSError as error:
-        message = (
-            f"{error.filename or 'The system'}: {error.strerror or error}. Check the path, its rights and the disk."
-        )
-    else:
-        return
-    print(f"Error: {message}", file=sys.stderr)
-    sys.exit(2)
+    except (UserError, ModuleNotFoundError, OSError) as error:
+        log.debug("The command stopped here.", exc_info=True)
+        print(f"Error: {_in_one_line(error)}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _in_one_line(error: Exception) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return f"This needs {error.name}, which the student's edition lacks. Install ML Lab from its repository."
+    if isinstance(error, OSError):
+        return f"{error.filename or 'The system'}: {error.strerror or error}. Check the path, its rights and the disk."
+    return str(error)
 
 
 def _option(metavar: str, text: str, panel: str | None = None, *, default: str | bool = False) -> Any:
@@ -72,18 +81,19 @@ def _ml_lab(
 @app.command(epilog="Example: ml-lab demo --out try-it")
 def demo(
     out: Annotated[Path, _option("DIR", "Where to put the site and the marks.", default=True)] = Path("ml-lab-demo"),
+    verbose: _Verbose = False,
 ) -> None:
     """Build the site, and grade a small made-up class."""
     course = installed_course()
     from ml_lab.cli.demo import run_demo
 
-    with _progress() as progress:
+    with progress_display() as progress:
         made = run_demo(course, out, progress=progress)
 
     table = Table("Student", "Code", "Status", "What they did", title=f"{made.assignment}: a made-up class", box=None)
-    for row in made.summary.rows:
-        score = "" if row.auto_score is None else f"{row.auto_score:g}"
-        table.add_row(row.student.id, score, row.status, made.stories[row.student.id])
+    for mark in made.summary.marks:
+        score = "" if mark.auto_score is None else f"{mark.auto_score:g}"
+        table.add_row(mark.student.id, score, mark.status, made.stories[mark.student.id])
     console.print(table, soft_wrap=False)
     for warning in made.summary.warnings:
         console.print(f"Warning: {warning}", style="yellow")
@@ -96,13 +106,16 @@ def demo(
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     student: Annotated[bool, _switch("--student", "Leave out the answers and the hidden tests.")] = False,
+    verbose: _Verbose = False,
 ) -> None:
     """Copy the course into a folder of your own. In a course folder, --student copies from that one."""
     course = enclosing_course(Path.cwd(), otherwise=installed_course()) if student else installed_course()
     require_empty(folder)
     from ml_lab.course.editions import instructor_files, student_files
 
-    write_files(folder, student_files(course) if student else instructor_files(course))
+    files = student_files(course) if student else instructor_files(course)
+    log.info("Writing %d files from the course in %s.", len(files), course.root)
+    write_files(folder, files)
     console.print(f"The course is in {folder}. Start with {folder / 'README.md'}.")
 
 
@@ -113,6 +126,7 @@ def build(
     pdf: Annotated[
         bool, _switch("--pdf", "Also print the book. Needs the extra 'pdf', and Chromium or Chrome.")
     ] = False,
+    verbose: _Verbose = False,
 ) -> None:
     """Write the static site, with the students' download."""
     course = enclosing_course(Path.cwd())
@@ -137,12 +151,13 @@ def refresh(
     notebooks: Annotated[
         list[Path] | None, typer.Argument(metavar="[NOTEBOOK]...", help="Chapters or solutions.", show_default="all")
     ] = None,
+    verbose: _Verbose = False,
 ) -> None:
     """Re-execute notebooks in place, and regenerate the student copies."""
     course = enclosing_course(notebooks[0] if notebooks and notebooks[0].exists() else Path.cwd())
     from ml_lab.course.refresh import refresh_course
 
-    with _progress() as progress:
+    with progress_display() as progress:
         changed = refresh_course(course, notebooks or [], progress=progress)
     for path in changed:
         console.print(f"Updated {os.path.relpath(path)}")
@@ -151,13 +166,16 @@ def refresh(
 
 
 @app.command(epilog="Example: ml-lab check book/assignments/ridge_lasso.ipynb")
-def check(notebook: Annotated[Path, typer.Argument(metavar="NOTEBOOK", help="Your saved assignment.")]) -> None:
+def check(
+    notebook: Annotated[Path, typer.Argument(metavar="NOTEBOOK", help="Your saved assignment.")],
+    verbose: _Verbose = False,
+) -> None:
     """Run an assignment's visible tests before you hand it in. Exits with 1 unless all pass."""
     from ml_lab.submission.check import check_notebook
 
     with console.status("Running your notebook"):
         report = check_notebook(notebook)
-    _print(report.lines())
+    print_lines(report.lines())
     raise typer.Exit(int(not report.passed))
 
 
@@ -185,88 +203,65 @@ def grade(
     extensions: Annotated[Path | None, _option("FILE", "A sheet headed student,due,submitted.", _LATE)] = None,
     jobs: Annotated[int | None, _option("N", "Submissions at a time.", _RUN, default="one for each core")] = None,
     timeout: Annotated[float | None, _option("SECONDS", "For one cell.", _RUN, default="the course's")] = None,
-    memory: Annotated[str, _option("SIZE", "For one submission, such as 500M.", _RUN, default=True)] = "2G",
+    memory: Annotated[str, _option("SIZE", "For one submission, such as 500M.", _RUN, default=True)] = _DEFAULT_MEMORY,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on this private Dask cluster.", _RUN)] = None,
+    verbose: _Verbose = False,
 ) -> None:
     """Grade a class, in any Python nbgrader course. Run it again after marking: it redoes only what changed."""
+    from ml_lab.cli.summary import summary_lines
+    from ml_lab.grading import pipeline
+    from ml_lab.grading.assignment import course_root, load_assignment
     from ml_lab.grading.marks.late_options import read_policy
-    from ml_lab.grading.options import read_jobs, read_memory, read_seconds
+    from ml_lab.grading.marks.rules import Rules
+    from ml_lab.grading.options import Options, read_jobs, read_memory, read_seconds
+    from ml_lab.submission.execute.run_settings import RunSettings
 
-    n_jobs, size = read_jobs(jobs), read_memory(memory)
+    n_jobs = read_jobs(jobs)
+    n_bytes = read_memory(memory)
     seconds = None if timeout is None else read_seconds(timeout)
     policy = read_policy(
         due=due, timezone=timezone, grace=grace, late_penalty=late_penalty, late_cap=late_cap, extensions=extensions
     )
     if roster is None and column is not None:
         raise UserError("--column names a column of the roster, but there is none. Add --roster.")
-    from ml_lab.cli.summary import summary_lines
-    from ml_lab.grading import pipeline as grading
-    from ml_lab.grading.assignment import course_root, load_assignment
-    from ml_lab.sandbox.limits import Limits
 
     loaded = load_assignment(course_root(Path.cwd()), assignment)
-    options = grading.Options(
+    options = Options(
         out=out or Path(os.path.relpath(loaded.root / "marks" / assignment)),
-        limits=Limits(seconds or loaded.seconds, size),
+        settings=RunSettings(Limits(seconds or loaded.seconds, n_bytes), scores_only=scores_only),
+        rules=Rules.of(loaded, policy, auto_only=auto_only),
         submissions=submissions,
         roster=roster,
         column=column,
         matches=match,
-        policy=policy,
         jobs=n_jobs,
         scheduler=scheduler,
-        scores_only=scores_only,
-        auto_only=auto_only,
         force=force,
     )
     try:
-        with _progress() as progress:
-            summary = grading.grade(loaded, options, progress=progress)
+        with progress_display() as progress:
+            summary = pipeline.grade(loaded, options, progress=progress)
     except KeyboardInterrupt:
         console.print("Stopped. What was graded is kept: run the same command to finish.")
         raise typer.Exit(130) from None
-    _print(summary_lines(assignment, summary))
-    raise typer.Exit(int(any(row.status == "error" for row in summary.rows)))
+    print_lines(summary_lines(assignment, summary))
+    raise typer.Exit(int(any(mark.status == "error" for mark in summary.marks)))
 
 
 @app.command(epilog="Example: ml-lab gradescope ridge_lasso --out autograder.zip")
 def gradescope(
     assignment: Annotated[str, typer.Argument(metavar="ID", help="The assignment, such as ridge_lasso.")],
     out: Annotated[Path | None, _option("FILE", "The zip to write.", default="ID-autograder.zip")] = None,
+    verbose: _Verbose = False,
 ) -> None:
     """Write an autograder zip for Gradescope. It holds the hidden tests and the answers, so keep it private."""
     from ml_lab.grading.assignment import course_root, load_assignment
     from ml_lab.grading.gradescope.package import write_autograder
-    from ml_lab.grading.marks.student_mark import maximum
 
     loaded = load_assignment(course_root(Path.cwd()), assignment)
     out = out or Path(f"{assignment}-autograder.zip")
     write_autograder(loaded, out)
-    tests, whole = maximum(loaded, auto_only=True), maximum(loaded, auto_only=False)
+    tests = loaded.points(loaded.tests)
+    whole = loaded.points(loaded.graded)
     written = f", and {whole - tests:g} for manual grading" if whole > tests else ""
     console.print(f"Wrote {out}. In Gradescope, set {tests:g} points for the autograder{written}.")
-
-
-def _print(lines: Iterable[tuple[str, str]]) -> None:
-    for line, style in lines:
-        console.print(line, style=style)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[str, float], None]]:
-    """Yield a function that shows what is starting and the fraction done: as a bar, or in a log as lines."""
-    if not console.is_terminal:
-        shown = ""
-
-        def show(text: str, done: float) -> None:
-            nonlocal shown
-            if text != shown:
-                console.print(f"{text}...")
-            shown = text
-
-        yield show
-        return
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task("Starting", total=1)
-        yield lambda text, done: bar.update(task, description=text, completed=done)

@@ -15,19 +15,23 @@ from ml_lab.course.notebooks import notebook_bytes, read_notebook, role
 from ml_lab.course.out_folder import publish, require_replaceable
 from ml_lab.course.site.build import build_site
 from ml_lab.grading.assignment import load_assignment
-from ml_lab.grading.options import read_jobs
-from ml_lab.grading.pipeline import Options, Summary, grade
+from ml_lab.grading.marks.lateness import Policy
+from ml_lab.grading.marks.rules import Rules
+from ml_lab.grading.options import Options, read_jobs
+from ml_lab.grading.pipeline import grade
+from ml_lab.grading.run_summary import RunSummary
 from ml_lab.sandbox.limits import Limits
+from ml_lab.submission.execute.run_settings import RunSettings
 
 _CLASS = Path("solutions") / "demo_class.toml"
-_SECONDS = 5  # for a cell, so that the endless loop does not keep the demo waiting
-_SHOWN_STUDENT = 3  # the row of one who made a known mistake, so that their feedback has a hint
+_TIMEOUT = 5  # as with --timeout 5, so that the endless loop does not keep the demo waiting
+_SHOWN_STUDENT = 3  # the position of a student who made a known mistake, so that their feedback has a hint
 
 
 @dataclass(frozen=True)
 class Demo:
     assignment: str
-    summary: Summary
+    summary: RunSummary
     stories: dict[str, str]  # what each student did
     site: Path  # these three are the pages to look at first
     report: Path
@@ -38,7 +42,8 @@ def run_demo(source: Course, out: Path, *, progress: Callable[[str, float], None
     """Leave a graded course folder in `out`. `progress` is told what is starting, and the fraction that is done."""
     require_replaceable(out)
     plan = tomllib.loads((source.root / _CLASS).read_text(encoding="utf-8"))
-    name, students = plan["assignment"], plan["students"]
+    name = plan["assignment"]
+    students = plan["students"]
 
     with TemporaryDirectory() as scratch:
         course = Course(Path(scratch).resolve() / "course")
@@ -52,7 +57,8 @@ def run_demo(source: Course, out: Path, *, progress: Callable[[str, float], None
         progress(f"Grading {len(students)} made-up students", 0.6)
         # Personal settings could point at a real course's gradebook.
         assignment = load_assignment(course.root, name, personal_settings=False)
-        options = Options(course.root / "marks" / name, Limits(_SECONDS), jobs=read_jobs(None))
+        settings = RunSettings(Limits(_TIMEOUT))
+        options = Options(course.root / "marks" / name, settings, Rules.of(assignment, Policy()), jobs=read_jobs(None))
         summary = grade(assignment, options, progress=lambda text, done: progress(text, 0.6 + 0.4 * done))
         publish(course.root, out)
     marks = out.resolve() / "marks" / name
@@ -62,7 +68,7 @@ def run_demo(source: Course, out: Path, *, progress: Callable[[str, float], None
         {student: habits["story"] for student, habits in students.items()},
         site=out.resolve() / "site" / "index.html",
         report=marks / "report.html",
-        feedback=marks / "feedback" / f"{summary.rows[_SHOWN_STUDENT].key}.html",
+        feedback=marks / "feedback" / f"{summary.marks[_SHOWN_STUDENT].student.key}.html",
     )
 
 
@@ -82,5 +88,6 @@ def _submission(course: Course, assignment: str, habits: dict[str, Any]) -> byte
             answer = answer.replace(old, new)
         cell.source = "\n".join(line for line in answer.splitlines() if not line.rstrip().endswith(" SOLUTION"))
         if habits.get("loses_metadata"):
-            cell.metadata, cell.id = {}, f"lost-{name}"
+            cell.metadata = {}
+            cell.id = f"lost-{name}"
     return notebook_bytes(notebook)[: habits.get("cut_after")]

@@ -11,10 +11,11 @@ from sphinx_external_toc.parsing import parse_toc_yaml
 from ml_lab import __version__
 from ml_lab._support.files import files_under
 from ml_lab._support.package import PACKAGE, library_files
+from ml_lab.course import time_limit
 from ml_lab.course.folder import ORIGINALS, TEMPLATES, Course
 from ml_lab.course.notebooks import notebook_bytes, read_notebook
 from ml_lab.course.packing import own_requirements, zipped
-from ml_lab.course.release import student_notebook
+from ml_lab.course.release import load_settings, student_notebook
 
 _SETTINGS = ("_config.yml", "_toc.yml", "nbgrader_config.py", "conftest.py", "LICENSE")
 _STUDENT_PAGES = (
@@ -43,8 +44,8 @@ def instructor_files(course: Course) -> dict[str, bytes]:
 def student_files(course: Course, released: Mapping[str, NotebookNode] | None = None) -> dict[str, bytes]:
     """Return the notebooks in the table of contents, and the library as a project that pip can install.
 
-    Only what is listed goes in, so a stray notebook or an unpublished assignment stays behind.
-    `released` holds any student notebooks that the caller has derived already.
+    Only what is listed goes in, so a draft notebook or an unpublished assignment is not included.
+    Of the library, only `grading` is left out. `released` holds the student notebooks that the caller has made already.
     """
     listed = [course.root / f"{page.removesuffix('.ipynb')}.ipynb" for page in parse_toc_yaml(course.root / "_toc.yml")]
     chapters = [path for path in listed if path in course.chapters]
@@ -54,6 +55,7 @@ def student_files(course: Course, released: Mapping[str, NotebookNode] | None = 
     files |= _read(PACKAGE.parent, [path for path in library_files() if PACKAGE / "grading" not in path.parents])
     contents = [_link(_name(course, path), read_notebook(path).cells[0].source) for path in chapters]
     files[f"{ORIGINALS}/README.md"] = b"The assignments as they were handed out. `ml-lab check` reads them.\n"
+    files[time_limit.STUDENTS_COPY] = time_limit.students_copy(load_settings(course.root))
     for assignment in assignments:
         notebook = (released or {}).get(assignment) or student_notebook(course, assignment)
         name = _name(course, course.student_copy(assignment))

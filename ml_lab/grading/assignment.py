@@ -17,14 +17,13 @@ from nbgrader.utils import find_all_files
 from traitlets.config.loader import Config
 
 from ml_lab._support.errors import UserError
+from ml_lab.course import time_limit
 from ml_lab.course.release import SETTINGS, load_settings, release
-from ml_lab.sandbox.limits import Limits
+from ml_lab.submission.execute.run_settings import RunSettings
 from ml_lab.submission.grading_spec import GradingSpec
 from ml_lab.submission.notebook import statements
 from ml_lab.submission.notebook.cells import Cell, Unreadable, as_cell, parse_cells
 from ml_lab.submission.notebook.original import Original, Signature
-
-_STOCK_SECONDS = 30  # nbgrader's limit for a cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,7 @@ class Assignment:
     config: Config
     originals: tuple[Original, ...]
     registered: dict[str, list[Cell]]  # each notebook as the gradebook should hold it, with its hidden tests
-    files: dict[str, bytes]
+    files: dict[str, bytes]  # the data and modules beside the notebooks
 
     @property
     def root(self) -> Path:
@@ -48,11 +47,7 @@ class Assignment:
     @property
     def seconds(self) -> float:
         """The course's own limit for a cell."""
-        for section in ("Execute", "ExecutePreprocessor"):
-            if "timeout" in self.config.get(section, {}):
-                seconds = self.config[section]["timeout"]
-                return float(seconds) if seconds and seconds > 0 else 3600.0  # nbgrader takes that as no limit
-        return _STOCK_SECONDS
+        return time_limit.from_config(self.config)
 
     @property
     def editable(self) -> frozenset[str]:
@@ -63,6 +58,11 @@ class Assignment:
     def graded(self) -> dict[str, Cell]:
         """The cells that carry points, as NOTEBOOK/CELL, in order."""
         return {f"{o.name}/{cell.name}": cell for o in self.originals for cell in o.cells if cell.is_graded}
+
+    @cached_property
+    def tests(self) -> list[str]:
+        """Those of the graded cells that are scored automatically."""
+        return [name for name, cell in self.graded.items() if cell.is_test]
 
     @cached_property
     def exercises(self) -> dict[str, list[str]]:
@@ -82,6 +82,7 @@ class Assignment:
 
     @cached_property
     def digest(self) -> str:
+        """A hash of all in the assignment that could change a result."""
         cells = [[(o.source(cell), cell.kind, cell.role) for cell in o.cells] for o in self.originals]
         rest = [(o.name, o.metadata, sorted(o.answer_names)) for o in self.originals]
         files = {name: hashlib.sha256(content).hexdigest() for name, content in self.files.items()}
@@ -92,10 +93,8 @@ class Assignment:
     def points(self, cells: Iterable[str]) -> float:
         return sum(self.graded[name].points for name in cells)
 
-    def spec(self, limits: Limits, *, private: tuple[str, ...], scores_only: bool) -> GradingSpec:
-        return GradingSpec(
-            self.originals, self.other_assignments(), self.files, self.editable, limits, private, scores_only
-        )
+    def spec(self, settings: RunSettings) -> GradingSpec:
+        return GradingSpec(self.originals, self.other_assignments(), self.files, self.editable, settings)
 
     def folder(self, step: str, student: str) -> Path:
         """Return a student's folder for one of nbgrader's steps, such as "autograded"."""
@@ -112,6 +111,7 @@ class Assignment:
 
 
 def course_root(start: Path) -> Path:
+    """Return the nbgrader course folder that holds `start`."""
     for folder in [start.resolve(), *start.resolve().parents]:
         if (folder / SETTINGS).is_file():
             return folder
@@ -121,6 +121,7 @@ def course_root(start: Path) -> Path:
 
 
 def load_assignment(root: Path, name: str, *, personal_settings: bool = True) -> Assignment:
+    """Read an assignment. As in nbgrader, the course's settings override those in the user's Jupyter folders."""
     personal = [Path(folder) for folder in reversed(jupyter_config_path())] if personal_settings else []
     config = load_settings(root, defaults_from=personal)
     with chdir(root):
@@ -132,7 +133,8 @@ def load_assignment(root: Path, name: str, *, personal_settings: bool = True) ->
         advice = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(folders) or 'none'}."
         raise UserError(f"This course has no assignment {name!r} in {directory.source_directory}/. {advice}")
 
-    originals, registered = [], {}
+    originals = []
+    registered = {}
     for path in sorted(folders[name].glob("[!.]*.ipynb")):
         original, registered[path.stem] = _read_original(path, config, root)
         originals.append(original)
@@ -148,7 +150,8 @@ def _read_original(path: Path, config: Config, root: Path) -> tuple[Original, li
     language = metadata.get("kernelspec", {}).get("language") or metadata.get("language_info", {}).get("name")
     if str(language or "python").lower() != "python":
         raise UserError(f"{path} is in {language}, and only Python can be graded. Use nbgrader autograde for it.")
-    cells, whole_cells = [as_cell(cell) for cell in blank.cells], [as_cell(cell) for cell in whole.cells]
+    cells = [as_cell(cell) for cell in blank.cells]
+    whole_cells = [as_cell(cell) for cell in whole.cells]
     pairs = zip(cells, whole_cells, strict=True)
     hidden = {
         cell.name: full.source for cell, full in pairs if cell.name and full.source.strip() != cell.source.strip()
@@ -163,8 +166,9 @@ def _source_folders(directory: Any) -> dict[str, Path]:
 
 
 def matching_folders(pattern: Path) -> dict[str, Path]:
-    """Return the folders that fit a path with one `*` for a whole name, by what stands in its place."""
+    """Expand a path in which one whole folder name is `*`. Each key is the name that replaced the `*`."""
     star = pattern.parts.index("*")
-    base, rest = Path(*pattern.parts[:star]), Path(*pattern.parts[star + 1 :])
+    base = Path(*pattern.parts[:star])
+    rest = Path(*pattern.parts[star + 1 :])
     children = sorted(base.iterdir()) if base.is_dir() else []
     return {child.name: child / rest for child in children if child.is_dir() and not child.name.startswith(".")}

@@ -1,6 +1,7 @@
 """The class: who has handed in which files, from nbgrader's `submitted` folder, any other folder, or a zip."""
 
 import hashlib
+import logging
 import re
 import zipfile
 from collections.abc import Collection, Iterator
@@ -17,6 +18,8 @@ from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS, read_time
 from ml_lab.submission.intake import files
 from ml_lab.submission.intake.submitted_file import SubmittedFile, read_files
 
+log = logging.getLogger(__name__)
+
 TIMESTAMP = "timestamp.txt"
 _UNSAFE = re.compile(r"""[\x00-\x1f<>:"'/\\|?*&\[\]{}]|^[. ]|[. ]$""")
 
@@ -26,11 +29,12 @@ class Cohort:
     """The students and their files, which can be read while `open_cohort` holds the zip open."""
 
     download: Download
-    entries: dict[str, files.Entry]
+    entries: dict[str, files.Entry]  # by their paths in the download
     keys: dict[str, str]  # for each student's id, their id in the gradebook, which also names their files
     warnings: list[str]
 
     def read(self, student: Student) -> list[SubmittedFile]:
+        """Read a student's files, with the LMS's information on the order of their attempts."""
         handed_in = {file.entry: file for file in student.files if PurePosixPath(file.name).name != TIMESTAMP}
         found = []
         for file in read_files([self.entries[entry] for entry in handed_in]):
@@ -56,24 +60,29 @@ def open_cohort(
     matches: Path | None,
     leave_out: Collection[Path],
 ) -> Iterator[Cohort]:
+    """List the files in `source`, or in nbgrader's submitted/ if that is None, and find out whose each one is."""
     with ExitStack() as open_files:
         folders = matching_folders(assignment.folder("submitted", "*"))
         warnings: list[str] = []
-        if source is None or source.resolve() == (assignment.root / assignment.directory.submitted_directory).resolve():
-            is_nbgraders, where = True, assignment.folder("submitted", "STUDENT")
+        submitted = (assignment.root / assignment.directory.submitted_directory).resolve()
+        is_submitted_folder = source is None or source.resolve() == submitted
+        if source is None or is_submitted_folder:
+            where = assignment.folder("submitted", "STUDENT")
             entries = _submitted_entries(folders, assignment.name)
         else:
-            is_nbgraders, where = False, source
+            where = source
             entries, warnings = _entries(source, assignment, leave_out, open_files)
         if not entries:
             raise UserError(f"There are no submissions in {where}. Give the zip or the folder that holds them.")
         download = sort_download([entry.name for entry in entries], roster, matches, assignment=assignment.name)
-        students = [_only_this(student, assignment.name) for student in download.students]
-        if is_nbgraders and roster is None:
+        students = [_without_other_assignments(student, assignment.name) for student in download.students]
+        if is_submitted_folder and roster is None:
             present = {file.entry.partition("/")[0] for student in students for file in student.files}
             students += [Student(name, "", aliases=frozenset([name])) for name in folders if name not in present]
         download = replace(download, students=tuple(sorted(students, key=lambda student: student.id)))
-        keys = {s.id: s.id if is_nbgraders and s.id in folders else _key(s.id) for s in download.students}
+        keys = {s.id: s.id if is_submitted_folder and s.id in folders else _key(s.id) for s in download.students}
+        kind = download.system or "a plain folder"
+        log.info("%s (%s) has %d files. The class has %d students.", where, kind, len(entries), len(keys))
         yield Cohort(download, {entry.name: entry for entry in entries}, keys, warnings)
 
 
@@ -118,7 +127,7 @@ def _entries(
         raise UserError(f"{source} is not a zip, or is cut short. Download it again, or give a folder.") from None
 
 
-def _only_this(student: Student, assignment: str) -> Student:
+def _without_other_assignments(student: Student, assignment: str) -> Student:
     """In a folder laid out as nbgrader's, leave out the student's other assignments and their timestamps."""
     own = tuple(file for file in student.files if file.name.startswith(f"{assignment}/"))
     return replace(student, files=own) if any(file.name.endswith(".ipynb") for file in own) else student

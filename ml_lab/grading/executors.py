@@ -1,4 +1,4 @@
-"""Where the jobs run: in threads here, each of which minds one student's process, or on a Dask cluster."""
+"""Where the jobs run: in threads here, each of which supervises one student's process, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -32,9 +32,9 @@ def open_executor(jobs: int, scheduler: str | None) -> Iterator[tuple[Executor, 
 
 
 def as_completed(
-    executor: Executor, width: int, function: Callable[..., Any], jobs: Iterable[tuple[T, tuple[Any, ...]]]
+    executor: Executor, workers: int, function: Callable[..., Any], jobs: Iterable[tuple[T, tuple[Any, ...]]]
 ) -> Iterator[tuple[T, Future[Any]]]:
-    """Yield each job's label and future. Jobs are drawn only as needed, so memory does not grow with the class."""
+    """Yield each job's label and future. Jobs are taken only as needed, so memory does not grow with the class."""
     running: dict[Future[Any], T] = {}
 
     def finished() -> Iterator[tuple[T, Future[Any]]]:
@@ -43,7 +43,7 @@ def as_completed(
 
     for label, arguments in jobs:
         running[executor.submit(function, *arguments)] = label
-        if len(running) >= 2 * width:
+        if len(running) >= 2 * workers:
             yield from finished()
     while running:
         yield from finished()

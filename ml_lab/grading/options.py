@@ -1,13 +1,36 @@
-"""The numbers that an instructor types after `ml-lab grade`."""
+"""What an instructor asks of `ml-lab grade`, and reading the numbers among its flags."""
 
 import os
 import re
+from dataclasses import dataclass
+from pathlib import Path
 
 from ml_lab._support.errors import UserError
 from ml_lab._support.files import MB
+from ml_lab.grading.marks.rules import Rules
+from ml_lab.submission.execute.run_settings import RunSettings
 
 _MOST_JOBS = 256
 _LEAST_MEMORY = 100 * MB  # BLAS alone reserves tens of megabytes at its first call
+
+
+@dataclass(frozen=True)
+class Options:
+    out: Path  # the results folder
+    settings: RunSettings
+    rules: Rules
+    submissions: Path | None = None  # a zip or a folder; None for nbgrader's submitted/
+    roster: Path | None = None
+    column: str | None = None  # the heading of the roster's column for this assignment
+    matches: Path | None = None  # the sheet that says whose unmatched work is whose
+    jobs: int = 1
+    scheduler: str | None = None  # the address of a Dask cluster
+    force: bool = False  # run submissions again even if their results are up to date
+
+    @property
+    def own_paths(self) -> set[Path]:
+        """The instructor's sheets and the results folder. None of these is a submission, and none may be removed."""
+        return {path.resolve() for path in (self.out, self.roster, self.matches, self.rules.lateness.sheet) if path}
 
 
 def read_jobs(jobs: int | None) -> int:

@@ -18,5 +18,5 @@ CELL_TIMES = 60  # a notebook may take this many times the limit for a cell
 class Limits:
     """The limits that an instructor can change."""
 
-    seconds: float = 60  # for one cell
+    seconds: float  # for one cell: see course/time_limit.py
     memory: int = 2048 * MB  # beyond what Python and its libraries hold at the start

@@ -191,6 +191,6 @@ def _describe(error: BaseException, cell: str) -> dict[str, Any]:
         "lines": lines[:1] + lines[1:][-1:],
         "is_check": is_check,
         "lacks_module": is_local and isinstance(error, ImportError),
-        "mistake": str(getattr(error, "mistake", None) or "") if is_check else "",
+        **{field: str(getattr(error, field, None) or "") if is_check else "" for field in ("mistake", "hint", "see")},
         "undefined": str(error.name or "") if isinstance(error, NameError) else "",
     }

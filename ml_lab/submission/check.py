@@ -1,16 +1,19 @@
-"""A student's check before handing in: the grader's own intake, repair and run, on the visible tests."""
+"""A student's check before handing in: the grader's own intake, repair and execute stages, on the visible tests."""
 
 import json
-from collections.abc import Iterator
+import logging
 from pathlib import Path
+from typing import NamedTuple
 
 from ml_lab._support.errors import UserError, require_notebook_file
 from ml_lab._support.files import files_under
 from ml_lab._support.package import installed_folder
+from ml_lab.course import time_limit
 from ml_lab.course.folder import ORIGINALS, Course, is_course
 from ml_lab.sandbox.launch import LaunchError
 from ml_lab.sandbox.limits import Limits
 from ml_lab.submission.check_report import CheckReport
+from ml_lab.submission.execute.run_settings import RunSettings
 from ml_lab.submission.execute.runner import run
 from ml_lab.submission.intake.files import Entry
 from ml_lab.submission.intake.recognise import recognise
@@ -19,8 +22,18 @@ from ml_lab.submission.notebook.cells import Cell, Unreadable, parse_cells
 from ml_lab.submission.notebook.original import Original, Signature
 from ml_lab.submission.repair.rebuild import repair
 
+log = logging.getLogger(__name__)
 
-def check_notebook(path: Path, *, limits: Limits = Limits()) -> CheckReport:  # noqa: B008
+
+class Handout(NamedTuple):
+    """An assignment as it was given to the student."""
+
+    original: Original
+    data_folder: Path  # holds the assignment's data and modules
+    seconds: float  # the course's time limit for a cell
+
+
+def check_notebook(path: Path) -> CheckReport:
     """Run the visible tests on a notebook's answers. The file is only read, and nothing beside it is used."""
     require_notebook_file(path)
     try:
@@ -29,50 +42,60 @@ def check_notebook(path: Path, *, limits: Limits = Limits()) -> CheckReport:  # 
         raise UserError(
             f"{path} is not a notebook that can be read: {cause}. Save it again from Jupyter, as .ipynb."
         ) from None
-    original, folder = find_original(cells, path)
+    original, folder, seconds = find_handout(cells, path)
+    log.info("%s is the assignment %s. Each cell may run for %g s.", path, original.name, seconds)
     files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in files_under(folder) if p.suffix != ".ipynb"}
 
     parts, notes = repair(cells, original)
-    private = (str(path.resolve().parent), str(installed_folder()))
+    settings = RunSettings(Limits(seconds), private_folders=(str(path.resolve().parent), str(installed_folder())))
     try:
-        ran = run(parts, original, files=files, own_files={}, limits=limits, private=private, scores_only=False)
+        ran = run(parts, original, settings, files=files, own_files={})
     except LaunchError as error:
         raise UserError(f"The check could not run: {str(error).splitlines()[0]} Install the course again.") from None
+    log.info("The code ran %s.", "confined" if ran.confined else "unconfined")
     notes += ran.notes
     if unanswered := sum(part.is_blank and part.cell.is_graded for part in parts):
         notes.append(f"{unanswered} of the written questions {'is' if unanswered == 1 else 'are'} still blank.")
     visible = [cell.name for cell in original.cells if cell.is_test and statements.split(cell.source)]
-    return CheckReport(
-        original.name, {name: ran.verdicts[name].feedback or None for name in visible}, notes, ran.confined
-    )
+    failures = {name: ran.verdicts[name].feedback or None for name in visible}
+    return CheckReport(original.name, failures, notes, ran.confined)
 
 
-def find_original(cells: list[Cell], path: Path) -> tuple[Original, Path]:
-    """Return the blank copy of the notebook's assignment, and the folder of that assignment's own files.
+def find_handout(cells: list[Cell], path: Path) -> Handout:
+    """Find the assignment that the notebook was made from.
 
-    The folders around the notebook come first, since an instructor may have changed the assignment.
+    The folders around the notebook are searched before the installed course, since an instructor may have changed it.
     """
     for folder in dict.fromkeys([*path.resolve().parents, Path.cwd(), *Path.cwd().parents, installed_folder()]):
         try:
-            if found := dict(_blank_copies(folder, cells)):
-                original = recognise(cells, list(found), [])
-                return original, found[original]
+            if handouts := _in_students_folder(folder) or _in_instructors_folder(folder, cells):
+                log.info("Looking for the assignment in %s.", folder)
+                original = recognise(cells, [handout.original for handout in handouts], [])
+                return next(handout for handout in handouts if handout.original is original)
         except Unreadable:
             continue
     raise UserError(f"{path} is not one of this course's assignments. Start from a notebook in book/assignments.")
 
 
-def _blank_copies(folder: Path, cells: list[Cell]) -> Iterator[tuple[Original, Path]]:
-    copies = {path: path.read_bytes() for path in sorted((folder / ORIGINALS).glob("*.ipynb"))}
-    for path, content in copies.items():
-        yield _original(path.stem, content), path.with_suffix("")
-    if not copies and is_course(folder) and (names := Course(folder).assignments):
-        from ml_lab.course.release import student_notebook  # needs nbgrader, which students do not have
+def _in_students_folder(folder: Path) -> list[Handout]:
+    return [
+        Handout(_original(path.stem, path.read_bytes()), path.with_suffix(""), time_limit.from_students_folder(folder))
+        for path in sorted((folder / ORIGINALS).glob("*.ipynb"))
+    ]
 
-        course, work = Course(folder), Signature.of("", cells, is_original=False)
-        signatures = [Signature.of(name, parse_cells(course.solution(name).read_bytes())) for name in names]
-        name = max(signatures, key=lambda signature: sum(signature.shares(work))).name
-        yield _original(name, json.dumps(student_notebook(course, name)).encode()), course.solution(name).parent
+
+def _in_instructors_folder(folder: Path, cells: list[Cell]) -> list[Handout]:
+    """Return only the assignment that is most like the cells, since making a blank copy of each would be slow."""
+    course = Course(folder)
+    if not is_course(folder) or not course.assignments:
+        return []
+    from ml_lab.course.release import load_settings, student_notebook  # needs nbgrader, which students do not have
+
+    work = Signature.of("", cells, is_original=False)
+    signatures = [Signature.of(name, parse_cells(course.solution(name).read_bytes())) for name in course.assignments]
+    name = max(signatures, key=lambda signature: sum(signature.shares(work))).name
+    original = _original(name, json.dumps(student_notebook(course, name)).encode())
+    return [Handout(original, course.solution(name).parent, time_limit.from_config(load_settings(folder)))]
 
 
 def _original(name: str, content: bytes) -> Original:

@@ -1,4 +1,4 @@
-"""The work for one student, from their files to their result. It needs no disk that is shared with the grader."""
+"""Grading one submission: intake, repair and execute. Bytes go in and come out, so it can run on any machine."""
 
 import hashlib
 import json
@@ -21,22 +21,14 @@ def grade_files(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Resu
     if spec.library != library_digest():
         raise RuntimeError("this worker has another version of ml_lab than the grader")
     intake = take_in(handed_in, spec.originals, spec.other_assignments)
-    result = Result(notes=intake.notes, has_outputs=not spec.scores_only)
+    result = Result(notes=intake.notes, has_outputs=not spec.settings.scores_only)
     files = {name: content for name, content in spec.files.items() if name not in spec.editable & set(intake.beside)}
     written = {}
     for original in spec.originals:
         if original.name in intake.notebooks:
             file, cells = intake.notebooks[original.name]
             parts, repairs = repair(cells, original)
-            ran = run(
-                parts,
-                original,
-                files=files,
-                own_files=intake.beside,
-                limits=spec.limits,
-                private=spec.private,
-                scores_only=spec.scores_only,
-            )
+            ran = run(parts, original, spec.settings, files=files, own_files=intake.beside)
             result.graded_files.append(file.handed_in_as)
             written[f".handed-in/{original.name}.ipynb"] = file.content
         else:
@@ -52,7 +44,7 @@ def grade_files(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Resu
 
 
 def try_grading(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Result, dict[str, bytes]] | str:
-    """Do the same, but return the reason why it is unreadable, which is no error for a cluster to log."""
+    """Call `grade_files`, but return the reason for `Unreadable` as text, since Dask would log it as a failure."""
     try:
         return grade_files(spec, handed_in)
     except Unreadable as cause:
@@ -60,6 +52,7 @@ def try_grading(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Resu
 
 
 def _answer_digests(parts: list[Part]) -> dict[str, str]:
+    """Hash each answer, ignoring its spacing, so that a later run can tell which answers have changed."""
     added = [part.cell.source for part in parts if part.is_own and not part.cell.name]
     digests = {}
     for part in parts:

@@ -3,19 +3,17 @@
 from dataclasses import dataclass, field
 
 from ml_lab._support.package import library_digest
-from ml_lab.sandbox.limits import Limits
+from ml_lab.submission.execute.run_settings import RunSettings
 from ml_lab.submission.notebook.original import Original, Signature
 
 
 @dataclass(frozen=True)
 class GradingSpec:
-    """What is the same for the whole class."""
+    """It is the same for the whole class, and is sent to a cluster's workers and to Gradescope."""
 
-    originals: tuple[Original, ...]
-    other_assignments: tuple[Signature, ...]  # the course's other assignments
-    files: dict[str, bytes]
+    originals: tuple[Original, ...]  # the assignment's notebooks
+    other_assignments: tuple[Signature, ...]  # to recognise a notebook that was handed in for the wrong one
+    files: dict[str, bytes]  # the assignment's data and modules
     editable: frozenset[str]  # those of the files that a student may replace
-    limits: Limits
-    private: tuple[str, ...]  # folders that students' code may not read
-    scores_only: bool
-    library: str = field(default_factory=library_digest)  # the grader's, which a cluster's worker must match
+    settings: RunSettings
+    library: str = field(default_factory=library_digest)  # the grader's version of ml_lab, which a worker must have too

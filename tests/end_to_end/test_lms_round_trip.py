@@ -202,11 +202,12 @@ def test_a_class_goes_from_download_to_upload(tmp_path, lms):
     check_upload(root, lms, people, {s: p.auto_only * 20 / 6 for s, p in people.items() if p.auto_only})
 
     with Gradebook(f"sqlite:///{root / 'gradebook.db'}", "made_up") as gradebook:  # as the formgrader does it
-        for row in summary.rows:
-            if row.record and row.student.id != lms.id(people["not marked"]):
-                grade = gradebook.find_grade("why", "sums", "sums", row.key)
+        for mark in summary.marks:
+            key = mark.student.key
+            if mark.record and mark.student.id != lms.id(people["not marked"]):
+                grade = gradebook.find_grade("why", "sums", "sums", key)
                 grade.manual_score, grade.needs_manual_grade = 3, False
-                gradebook.find_comment("why", "sums", "sums", row.key).manual_comment = f"Good, {row.key}. {SCRIPT}"
+                gradebook.find_comment("why", "sums", "sums", key).manual_comment = f"Good, {key}. {SCRIPT}"
         gradebook.db.commit()
 
     if isinstance(lms, Moodle):

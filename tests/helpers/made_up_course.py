@@ -9,8 +9,12 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from ml_lab.course.notebooks import read_notebook, role
 from ml_lab.grading.assignment import load_assignment
-from ml_lab.grading.pipeline import Options, grade
+from ml_lab.grading.marks.lateness import Policy
+from ml_lab.grading.marks.rules import Rules
+from ml_lab.grading.options import Options
+from ml_lab.grading.pipeline import grade
 from ml_lab.sandbox.limits import Limits
+from ml_lab.submission.execute.run_settings import RunSettings
 from tests.helpers.notebooks import cell, save
 
 
@@ -77,10 +81,22 @@ def hand_in(root, student, work=None, name="sums", **sources):
     return save(work or filled(root, name, **sources), root / "submitted" / student / "sums" / f"{name}.ipynb")
 
 
-def grade_class(root, assignment="sums", *, seconds=20, memory=Limits.memory, **options):
+def grade_class(
+    root,
+    assignment="sums",
+    *,
+    seconds=20,
+    memory=Limits.memory,
+    scores_only=False,
+    auto_only=False,
+    policy=None,
+    **options,
+):
     """Return the summary, and the rows of grades.csv by student."""
-    options = Options(root / "marks", Limits(seconds, memory), **options)
-    summary = grade(load_assignment(root, assignment, personal_settings=False), options, progress=lambda *_: None)
+    loaded = load_assignment(root, assignment, personal_settings=False)
+    settings = RunSettings(Limits(seconds, memory), scores_only=scores_only)
+    rules = Rules.of(loaded, policy or Policy(), auto_only=auto_only)
+    summary = grade(loaded, Options(root / "marks", settings, rules, **options), progress=lambda *_: None)
     return summary, sheet(root / "marks" / "grades.csv")
 
 

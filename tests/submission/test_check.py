@@ -13,8 +13,7 @@ from ml_lab.course.editions import student_files
 from ml_lab.course.notebooks import notebook_bytes, read_notebook
 from ml_lab.sandbox import launch
 from ml_lab.sandbox.confine import why_unconfined
-from ml_lab.sandbox.limits import Limits
-from ml_lab.submission.check import check_notebook, find_original
+from ml_lab.submission.check import check_notebook, find_handout
 from ml_lab.submission.notebook.cells import parse_cells
 from tests.helpers.notebooks import cell, completed, ml_lab, save
 from tests.helpers.support import COURSE
@@ -30,7 +29,7 @@ def test_a_renamed_notebook_in_another_encoding_is_read_and_recognised(tmp_path,
     path = tmp_path / "Copy of homework (1).ipynb"
     path.write_bytes(text.encode(encoding, errors="replace"))
     assert cell(read_notebook(path), "ridge").source == "# Zoë's answer, déjà vu"
-    assert find_original(parse_cells(path.read_bytes()), path)[0].name == "ridge_lasso"
+    assert find_handout(parse_cells(path.read_bytes()), path).original.name == "ridge_lasso"
 
 
 @pytest.mark.parametrize(
@@ -80,12 +79,19 @@ def test_a_slip_exits_with_1_and_shows_its_hint_whatever_the_tags_say(tmp_path):
 
 
 @pytest.mark.slow
-def test_an_endless_loop_a_crash_and_an_exit_each_cost_only_themselves(tmp_path):
+@pytest.mark.parametrize("whose", ["instructor", "student"])
+def test_a_loop_is_stopped_at_the_courses_limit_and_no_failure_costs_another_test(course, tmp_path, whose):
+    with (course.root / "nbgrader_config.py").open("a") as config:
+        config.write("c.ExecutePreprocessor.timeout = 2\n")
+    folder = course.root
+    if whose == "student":
+        folder = tmp_path / "download"
+        write_files(folder, student_files(course))
     notebook = completed("ridge_lasso")
     cell(notebook, "ridge").source = "def ridge(X, y, *, penalty):\n    while True:\n        pass"
     cell(notebook, "map_weights").source = "import os\ndef map_weights(*args, **kwargs):\n    os._exit(1)"
     notebook.cells.insert(2, new_code_cell("exit()"))
-    report = check_notebook(save(notebook, tmp_path / "mine.ipynb"), limits=Limits(seconds=2))
+    report = check_notebook(save(notebook, folder / "mine.ipynb"))
     failed = {name: failure for name, failure in report.tests.items() if failure}
     assert list(failed) == ["ridge_visible", "map_weights_visible"]
     assert "more than 2 s" in failed["ridge_visible"]

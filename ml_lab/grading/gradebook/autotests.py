@@ -16,15 +16,19 @@ _DIRECTIVE = re.compile(r"(?m)^\s*#+\s*(HASHED\s+)?AUTOTEST\b")
 
 
 def with_generated_tests(assignment: Assignment, database: Database) -> Assignment:
-    """Take such tests from the gradebook. As they stand in the source they are comments, which anything passes."""
-    sources, notebooks, assignments = map(table, [api.SourceCell, api.Notebook, api.Assignment])
+    """Take such tests from the gradebook. In the source notebook they are only comments, so any answer would pass."""
+    sources = table(api.SourceCell)
+    notebooks = table(api.Notebook)
+    assignments = table(api.Assignment)
     query = sql.select(notebooks.c.name, sources.c.name, sources.c.source, sources.c.checksum)
     query = query.select_from(sources.join(notebooks).join(assignments)).where(assignments.c.name == assignment.name)
     stored = {(row[0], row[1]): row[2:] for row in database.transaction(lambda link: link.execute(query).all())}
 
-    originals, registered = [], {}
+    originals = []
+    registered = {}
     for original in assignment.originals:
-        cells, whole = list(original.cells), list(assignment.registered[original.name])
+        cells = list(original.cells)  # as handed out
+        whole = list(assignment.registered[original.name])  # with the hidden tests
         hidden = dict(original.with_hidden)
         for k, cell in enumerate(whole):
             if cell.is_test and _DIRECTIVE.search(cell.source):

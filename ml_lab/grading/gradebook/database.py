@@ -1,4 +1,4 @@
-"""The connection to nbgrader's gradebook, and our two tables in it. Stock commands ignore those."""
+"""The connection to nbgrader's gradebook, and our three tables in it, which nbgrader's own commands ignore."""
 
 import time
 from collections.abc import Callable
@@ -12,10 +12,14 @@ from ml_lab._support.errors import UserError
 
 T = TypeVar("T")
 
-FORMAT = 1  # of the JSON in our tables
+# The versions of the JSON in our tables.
+RESULT_FORMAT = 2
+READABLE_RESULT_FORMATS = (1, 2)  # version 1 has no `hint` and `see` in its verdicts, and they are read as empty
+SHELF_FORMAT = 1
+CLASS_LIST_FORMAT = 1
 
 _OURS = sql.MetaData()
-# A result is only a saved computation: one in another format is graded again.
+# A `Result` for each submission. If its version cannot be read, the submission is simply graded again.
 RESULTS = sql.Table(
     "ml_lab_result",
     _OURS,
@@ -23,12 +27,21 @@ RESULTS = sql.Table(
     sql.Column("format", sql.Integer, nullable=False),
     sql.Column("content", sql.Text, nullable=False),
 )
-# Manual marks and comments whose cell has left the assignment. They come back with it.
+# Manual marks and comments on cells that were removed from the assignment. They are restored if the cell is.
 SHELF = sql.Table(
     "ml_lab_shelf",
     _OURS,
     sql.Column("submission_id", sql.String(32), nullable=False),
     sql.Column("cell", sql.String(300), nullable=False),
+    sql.Column("format", sql.Integer, nullable=False),
+    sql.Column("content", sql.Text, nullable=False),
+)
+# A `ClassMember` for each student of an assignment, as of the last run.
+CLASS_LIST = sql.Table(
+    "ml_lab_class_list",
+    _OURS,
+    sql.Column("assignment_id", sql.String(32), primary_key=True),
+    sql.Column("position", sql.Integer, primary_key=True),
     sql.Column("format", sql.Integer, nullable=False),
     sql.Column("content", sql.Text, nullable=False),
 )
@@ -38,15 +51,16 @@ _VERSION = sql.Table("alembic_version", sql.MetaData(), sql.Column("version_num"
 class Database:
     def __init__(self, url: str, root: Path, *, on_wait: Callable[[], None]) -> None:
         address = sql.make_url(url)
-        self.name, self._on_wait = str(address.database), on_wait
+        self.name = str(address.database)
+        self._on_wait = on_wait
         if is_sqlite := address.get_backend_name() == "sqlite":
             address = address.set(database=str(root / self.name))
         self._engine = sql.create_engine(
             address, connect_args={"timeout": 2, "isolation_level": None} if is_sqlite else {}
         )
-        if is_sqlite:  # take the lock at the start, and let a transaction hold changes to the tables too
+        if is_sqlite:  # lock the file when a transaction begins, and make CREATE TABLE part of the transaction
             sql.event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
-        self.transaction(_prepare)
+        self.transaction(_create_missing_tables)
 
     def transaction(self, work: Callable[[sql.Connection], T]) -> T:
         """Do all of the work or none of it. While another program holds the gradebook, wait."""
@@ -67,20 +81,20 @@ class Database:
 
 
 def table(model: Any) -> Any:
-    """Return the table behind one of nbgrader's classes. Its ORM adds up scores in subqueries on every load."""
+    """Return the table behind one of nbgrader's classes. The classes are slow: they sum scores on every load."""
     return model.__table__
 
 
-def _prepare(connection: sql.Connection) -> None:
+def _create_missing_tables(connection: sql.Connection) -> None:
     existing = set(sql.inspect(connection).get_table_names())
     api.Base.metadata.create_all(connection)
     _OURS.create_all(connection)
-    if not existing:  # as nbgrader does, but without starting alembic's command
+    if not existing:  # a new gradebook gets the schema's version, as nbgrader gives it by running alembic
         from alembic.script import ScriptDirectory
 
         _VERSION.create(connection)
         connection.execute(_VERSION.insert(), {"version_num": ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head()})
-    # Without these, the time to record a submission grows with the class.
+    # Without these indexes, the time to record a submission grows with the class.
     for name, column in [("grade", "notebook_id"), ("comment", "notebook_id"), ("submitted_notebook", "assignment_id")]:
         index = f"ml_lab_{name}_{column}"
         if index not in {known["name"] for known in sql.inspect(connection).get_indexes(name)}:

@@ -1,4 +1,4 @@
-"""Bringing the gradebook's picture of an assignment up to date, even when it already has submissions."""
+"""Updating the gradebook's list of an assignment's notebooks and cells, even when it already has submissions."""
 
 import json
 from dataclasses import dataclass, field
@@ -8,30 +8,36 @@ import sqlalchemy as sql
 from nbgrader import api
 
 from ml_lab.grading.assignment import Assignment
-from ml_lab.grading.gradebook.database import FORMAT, SHELF, table
+from ml_lab.grading.gradebook.database import SHELF, SHELF_FORMAT, table
 from ml_lab.submission.notebook.cells import Cell
 
-_ASSIGNMENTS, _NOTEBOOKS, _CELLS, _SOURCES = map(table, [api.Assignment, api.Notebook, api.BaseCell, api.SourceCell])
-_SUBMITTED, _GRADES, _COMMENTS = map(table, [api.SubmittedNotebook, api.Grade, api.Comment])
+_ASSIGNMENTS = table(api.Assignment)
+_NOTEBOOKS = table(api.Notebook)
+_CELLS = table(api.BaseCell)
+_SOURCES = table(api.SourceCell)
+_SUBMITTED = table(api.SubmittedNotebook)
+_GRADES = table(api.Grade)
+_COMMENTS = table(api.Comment)
 # A cell has one row of each kind for which its metadata sets the flag.
 _FLAGS = {api.GradeCell: "grade", api.SolutionCell: "solution", api.TaskCell: "task"}
 _KINDS = {kind.__mapper__.polymorphic_identity: kind for kind in _FLAGS}
+# The columns that a marker fills in, which grading never overwrites.
 MARKERS_COLUMNS = {_GRADES: ("manual_score", "extra_credit"), _COMMENTS: ("manual_comment",)}
 
 
 @dataclass
 class Registered:
-    """The gradebook's ids. Cells are named NOTEBOOK/CELL."""
+    """The ids of an assignment's rows in the gradebook, by name. Cells are named NOTEBOOK/CELL."""
 
     assignment: str
     notebooks: dict[str, str] = field(default_factory=dict)
-    graded: dict[str, str] = field(default_factory=dict)
-    commented: dict[str, str] = field(default_factory=dict)
+    graded: dict[str, str] = field(default_factory=dict)  # the cells that carry points
+    commented: dict[str, str] = field(default_factory=dict)  # the cells on which a marker can comment
     warnings: list[str] = field(default_factory=list)
 
 
 def register(connection: sql.Connection, assignment: Assignment) -> Registered:
-    """Do what `nbgrader generate_assignment` does to the gradebook. That refuses to add or remove a cell later."""
+    """Do what `nbgrader generate_assignment` does to the gradebook, but also add and remove cells after grading."""
     course = assignment.directory.course_id or "default_course"
     find_or_add(connection, table(api.Course), {"id": course})
     ids = Registered(find_or_add(connection, _ASSIGNMENTS, {"name": assignment.name}, course_id=course))
@@ -62,6 +68,7 @@ def find_or_add(connection: sql.Connection, into: Any, key: dict[str, Any], **ne
 
 
 def _register_cells(connection: sql.Connection, name: str, notebook: str, cells: list[Cell], ids: Registered) -> None:
+    """Add, update and remove one notebook's cells, and note their ids in `ids`."""
     known = {
         (row.name, row.type): row.id for row in connection.execute(sql.select(_CELLS).filter_by(notebook_id=notebook))
     }
@@ -111,7 +118,7 @@ def _update(connection: sql.Connection, into: Any, row: str, values: dict[str, A
 
 
 def _shelve(connection: sql.Connection, name: str, cell_id: str) -> int:
-    """Delete a cell's grades and comments, and keep what a marker entered. Return how much that was."""
+    """Delete a cell's grades and comments, after copying what markers entered to SHELF. Return how many were copied."""
     kept = []
     for source, columns in MARKERS_COLUMNS.items():
         query = sql.select(_SUBMITTED.c.assignment_id, *(source.c[column] for column in columns))
@@ -120,7 +127,7 @@ def _shelve(connection: sql.Connection, name: str, cell_id: str) -> int:
         ):
             if any(value is not None for value in values):
                 content = json.dumps(dict(zip(columns, values, strict=True)))
-                kept.append({"submission_id": submission, "cell": name, "format": FORMAT, "content": content})
+                kept.append({"submission_id": submission, "cell": name, "format": SHELF_FORMAT, "content": content})
         connection.execute(source.delete().where(source.c.cell_id == cell_id))
     if kept:
         connection.execute(SHELF.insert(), kept)

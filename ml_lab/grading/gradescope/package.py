@@ -1,5 +1,6 @@
-"""Packing an assignment as a Gradescope autograder. What then runs on Gradescope is in `autograder`."""
+"""Packing an assignment as a Gradescope autograder. What then runs on Gradescope is in `run`."""
 
+import logging
 import re
 import sys
 from contextlib import closing
@@ -7,17 +8,21 @@ from importlib import metadata
 from pathlib import Path
 
 from ml_lab._support.errors import UserError
+from ml_lab._support.json_records import to_json
 from ml_lab._support.package import PACKAGE, library_files
 from ml_lab.course.packing import own_requirements, zipped
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.gradebook.autotests import with_generated_tests
 from ml_lab.grading.gradebook.database import Database
-from ml_lab.grading.gradescope.run import spec_as_files
+from ml_lab.grading.gradescope.run import SPEC_FILE
 from ml_lab.sandbox.limits import Limits
+from ml_lab.submission.execute.run_settings import RunSettings
+
+log = logging.getLogger(__name__)
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SCRIPTS = ("setup.sh", "run_autograder")
-_NEEDED = {"numpy", "scipy", "matplotlib", "pillow", "scikit-learn", "ipython", "psutil"}
+_NEEDED = {"numpy", "scipy", "matplotlib", "pillow", "scikit-learn", "ipython", "psutil", "msgspec"}
 _FOR_LINUX = {"py-landlock", "pyseccomp"}  # which an instructor on another system has not installed
 _IMPORT = re.compile(r"(?m)^\s*(?:from\s+(\w+)[\w.]*\s+import\b|import\s+([\w., ]+))")
 
@@ -28,14 +33,17 @@ def write_autograder(assignment: Assignment, out: Path) -> None:
         raise UserError(f"{out} already exists. Remove it, or give --out another name.")
     if not any(cell.is_test for cell in assignment.graded.values()):
         raise UserError(f"{assignment.name} has no test cells, so there is nothing to autograde. Mark it by hand.")
-    content = zipped(_contents(_with_all_tests(assignment)), executable=_SCRIPTS)
+    contents = _contents(_with_all_tests(assignment))
+    log.info("Packing %d files. Each cell may run for %g s.", len(contents), assignment.seconds)
+    log.info("Gradescope will install: %s.", ", ".join(contents["requirements.txt"].decode().splitlines()))
+    content = zipped(contents, executable=_SCRIPTS)
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("xb") as file:
         file.write(content)
 
 
 def _with_all_tests(assignment: Assignment) -> Assignment:
-    """Open the gradebook, which makes one if there is none, only for tests that may be kept there."""
+    """Fetch any AUTOTEST tests from the gradebook. Otherwise leave it unopened, since opening it creates one."""
     if not any("AUTOTEST" in cell.source for cells in assignment.registered.values() for cell in cells):
         return assignment
     with closing(Database(assignment.directory.db_url, assignment.root, on_wait=lambda: None)) as database:
@@ -43,12 +51,12 @@ def _with_all_tests(assignment: Assignment) -> Assignment:
 
 
 def _contents(assignment: Assignment) -> dict[str, bytes]:
-    spec = assignment.spec(Limits(assignment.seconds), private=(), scores_only=True)
+    spec = assignment.spec(RunSettings(Limits(assignment.seconds), scores_only=True))
     return {
         **{name: (_TEMPLATES / name).read_bytes().replace(b"\r\n", b"\n") for name in _SCRIPTS},
         "python-version.txt": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements(assignment)).encode(),
-        **spec_as_files(spec),
+        SPEC_FILE: to_json(spec).encode(),
         **{path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in library_files()},
     }
 

@@ -1,28 +1,29 @@
-"""What runs on Gradescope: it grades one upload and prints results.json. It needs nothing of nbgrader's."""
+"""What runs on Gradescope: it grades one upload and prints results.json. It does not need nbgrader."""
 
 import json
 import os
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ml_lab._support.json_records import from_json
+from ml_lab._support.package import library_digest
 from ml_lab._support.text import printable
 from ml_lab.sandbox.confine import why_unconfined
-from ml_lab.sandbox.limits import Limits
 from ml_lab.submission.execute.verdicts import Verdict
 from ml_lab.submission.grade import grade_files
 from ml_lab.submission.grading_spec import GradingSpec
 from ml_lab.submission.intake.files import in_folder
 from ml_lab.submission.intake.submitted_file import SubmittedFile, read_files
 from ml_lab.submission.notebook import statements
-from ml_lab.submission.notebook.cells import Cell, Unreadable
-from ml_lab.submission.notebook.original import Original, Signature
+from ml_lab.submission.notebook.cells import Unreadable
 from ml_lab.submission.result import Result
 
-_SPEC, _FILES = "assignment.json", "files"
-_NOBODY = 65534
+SPEC_FILE = "assignment.json"
+
+_NOBODY = 65534  # the id of the unprivileged user and group
 # What students wrote is shown as text, and what is printed for the instructor is not shown to them.
 _DISPLAY = {
     "output_format": "text",
@@ -35,7 +36,7 @@ _DISPLAY = {
 def main(root: Path) -> None:
     """If the grader itself fails, nothing is printed, so Gradescope reports a failure and not a zero."""
     private = [root / name for name in ("source", "submission", "results")]
-    spec = _read_spec(root / "source", private=tuple(map(str, private)))
+    spec = _read_spec(root / "source" / SPEC_FILE, private)
     handed_in = read_files(list(in_folder(root / "submission")))
     if cause := why_unconfined():
         print(f"Warning: the student's code is not confined, because {cause}.", file=sys.stderr)
@@ -43,32 +44,11 @@ def main(root: Path) -> None:
     print(json.dumps(_DISPLAY | _results(spec, handed_in), indent=1))
 
 
-def spec_as_files(spec: GradingSpec) -> dict[str, bytes]:
-    """Return the assignment's part of the zip."""
-    content = {
-        "originals": [asdict(original) for original in spec.originals],
-        "other_assignments": [
-            [other.name, other.lines, other.graded, other.functions] for other in spec.other_assignments
-        ],
-        "files": list(spec.files),
-        "editable": spec.editable,
-        "limits": asdict(spec.limits),
-    }
-    files = {f"{_FILES}/{name}": data for name, data in spec.files.items()}
-    return {_SPEC: json.dumps(content, indent=1, default=sorted).encode()} | files
-
-
-def _read_spec(source: Path, *, private: tuple[str, ...]) -> GradingSpec:
-    content = json.loads((source / _SPEC).read_bytes())
-    return GradingSpec(
-        tuple(Original(**o | {"cells": [Cell(**cell) for cell in o["cells"]]}) for o in content["originals"]),
-        tuple(Signature(name, *map(frozenset, sets)) for name, *sets in content["other_assignments"]),
-        {name: (source / _FILES / name).read_bytes() for name in content["files"]},
-        frozenset(content["editable"]),
-        Limits(**content["limits"]),
-        private,
-        scores_only=True,
-    )
+def _read_spec(path: Path, private: list[Path]) -> GradingSpec:
+    spec = from_json(path.read_text(encoding="utf-8"), GradingSpec)
+    settings = replace(spec.settings, private_folders=tuple(map(str, private)))
+    # The zip brought its own ml_lab, but the digest depends on the order in which a system sorts paths.
+    return replace(spec, settings=settings, library=library_digest())
 
 
 def _give_up_root(private: list[Path]) -> None:
@@ -87,11 +67,11 @@ def _results(spec: GradingSpec, handed_in: list[SubmittedFile]) -> dict[str, Any
     # keep their inputs and put them in the message of the next visible test.
     handed_out = tuple(replace(original, with_hidden={}) for original in spec.originals)
     try:
-        shown = whole = grade_files(replace(spec, originals=handed_out), handed_in)[0]
+        shown = grade_files(replace(spec, originals=handed_out), handed_in)[0]
     except Unreadable as cause:
         return {"score": 0, "output": f"Nothing was graded. {printable(cause)} Save your notebook and upload it again."}
-    if any(original.with_hidden for original in spec.originals):
-        whole = grade_files(spec, handed_in)[0]
+    has_hidden_tests = any(original.with_hidden for original in spec.originals)
+    whole = grade_files(spec, handed_in)[0] if has_hidden_tests else shown
     for line in sorted({*whole.notes, *(verdict.for_instructor for verdict in whole.tests.values())} - {""}):
         print(line, file=sys.stderr)
 
@@ -106,6 +86,7 @@ def _results(spec: GradingSpec, handed_in: list[SubmittedFile]) -> dict[str, Any
 
 
 def _tests(spec: GradingSpec, shown: Result, whole: Result) -> Iterator[dict[str, Any]]:
+    """Yield Gradescope's entry for each test. `shown` is from the run without hidden tests, and `whole` with them."""
     for original in spec.originals:
         for cell in filter(lambda cell: cell.is_test, original.cells):
             key = f"{original.name}/{cell.name}"

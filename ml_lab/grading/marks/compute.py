@@ -1,72 +1,77 @@
-"""From the gradebook to each student's row, with lateness, and to the warnings for the instructor."""
+"""From what the gradebook holds to each student's mark. The same arguments always give the same marks."""
 
-from ml_lab._support.errors import UserError
-from ml_lab.grading.cohort import Cohort
-from ml_lab.grading.gradebook.store import Gradebook
-from ml_lab.grading.marks import student_mark as marks
+from dataclasses import replace
+
+from ml_lab._support.text import format_points
+from ml_lab.grading.gradebook.class_member import ClassMember
+from ml_lab.grading.gradebook.record import Grade, Record
 from ml_lab.grading.marks.lateness import Policy
+from ml_lab.grading.marks.rules import Rules
 from ml_lab.grading.marks.student_mark import StudentMark
 from ml_lab.submission.result import Result
 
-_FEWEST_TO_DOUBT = 5  # submissions that must all fail a test before we suspect the test
-_UNCONFINED = (
-    "Students' code ran UNCONFINED, with your rights: it could read and change your files and use the network. "
-    "Confinement needs Linux 5.13 or later with Landlock and libseccomp. Otherwise grade in an account of its own."
-)
+
+def compute_marks(class_list: list[ClassMember], records: dict[str, Record], rules: Rules) -> list[StudentMark]:
+    """Return a mark for each member of the class. `records` is keyed by `ClassMember.key`."""
+    rules = replace(rules, lateness=rules.lateness.with_zeros_restored(_all_aliases(class_list)))
+    return [
+        _mark(student, records[student.key], rules) if student.status == "submitted" else _no_mark(student)
+        for student in class_list
+    ]
 
 
-def tally(
-    cohort: Cohort, gradebook: Gradebook, failures: dict[str, tuple[str, str]], policy: Policy, *, auto_only: bool
-) -> tuple[list[StudentMark], list[str]]:
-    """Return the rows and the warnings, and store the penalties. `failures` gives a status and its cause by student."""
-    records, rows, results, penalties = gradebook.records(), [], [], {}
-    cells = marks.counted_cells(gradebook.assignment, auto_only=auto_only)
-    aliases = {alias for student in cohort.download.students for alias in student.aliases}
-    policy = policy.with_zeros_restored(aliases)
-    for student in cohort.download.students:
-        key = cohort.keys[student.id]
-        if not student.files:
-            row = StudentMark(student, key, "missing")
-        elif student.id in failures:
-            status, cause = failures[student.id]
-            row = StudentMark(student, key, status, [cause])
-        else:
-            row, result = marks.marked_row(student, key, records[key], cells), records[key].result
-            assert result is not None
-            results.append(result)
-            _assess_lateness(row, result, cohort, policy, marks.maximum(gradebook.assignment, auto_only=auto_only))
-            if abs(row.penalty - records[key].penalty) > 1e-9:
-                penalties[key] = row.penalty
-        row.notes += [*student.notes, *filter(None, [student.unmatched])]
-        rows.append(row)
-    gradebook.set_penalties(penalties)
-
-    warnings = [] if all(result.confined for result in results) else [_UNCONFINED]
-    warnings += cohort.warnings[:20] + gradebook.ids.warnings + _about_tests(results)
-    warnings += policy.unknown(aliases)
-    if penalties and not policy.due:
-        warnings.append(f"This run has no --due, so earlier late penalties ({len(penalties)}) are lifted.")
-    return rows, warnings
+def unused_extensions(class_list: list[ClassMember], policy: Policy) -> list[str]:
+    """Return a warning for each row of the extensions sheet that names nobody in the class."""
+    aliases = _all_aliases(class_list)
+    return policy.with_zeros_restored(aliases).unknown(aliases)
 
 
-def _about_tests(results: list[Result]) -> list[str]:
-    warnings = sorted({verdict.for_instructor for result in results for verdict in result.tests.values()} - {""})
-    if len(results) >= _FEWEST_TO_DOUBT:
-        failed = [name for name in results[0].tests if all(result.tests[name].feedback for result in results)]
-        warnings += [f"Nobody passed {name}. Check that the test is right." for name in failed[:10]]
-    return warnings
+def _mark(student: ClassMember, record: Record, rules: Rules) -> StudentMark:
+    result = record.result
+    assert result is not None
+    grades = {cell: record.grades[cell] for cell in rules.points}
+    waiting = [cell for cell, grade in grades.items() if _needs_a_marker(cell, grade, result)]
+    is_partly_marked = any(grade.manual is not None or grade.extra for grade in grades.values())
+    manual_score = sum(grade.score for grade in grades.values()) - result.score
+    lateness = rules.lateness.assess(
+        student.aliases, time=student.time, flagged_late=student.flagged_late, maximum=rules.maximum
+    )
+    notes = [*result.notes, *_changes(result, waiting), student.time_problem, lateness.explanation, lateness.attention]
+    return StudentMark(
+        student,
+        status="needs_marking" if waiting else "graded",
+        notes=_with_matching_notes(notes, student),
+        record=record,
+        waiting=waiting,
+        auto_score=result.score,
+        manual_score=manual_score if is_partly_marked or not waiting else None,
+        lateness=lateness,
+    )
 
 
-def _assess_lateness(row: StudentMark, result: Result, cohort: Cohort, policy: Policy, maximum: float) -> None:
-    """Go by the files that were graded, so that a later attempt which could not be read costs nothing."""
-    student = row.student
-    graded = [file for file in student.files if file.entry in result.graded_files]
-    time = max((file.time for file in graded if file.time), default=None)
-    if not cohort.download.system:  # in an LMS's download, a timestamp.txt is the student's own work
-        try:
-            time = cohort.timestamp(student)
-        except UserError as error:
-            row.notes.append(str(error))
-    is_flagged = any(file.late for file in graded)
-    row.lateness = policy.assess(student.aliases, time=time, flagged_late=is_flagged, maximum=maximum)
-    row.notes += filter(None, [row.lateness.explanation, row.lateness.attention])
+def _no_mark(student: ClassMember) -> StudentMark:
+    return StudentMark(student, student.status, _with_matching_notes([student.failure], student))
+
+
+def _needs_a_marker(cell: str, grade: Grade, result: Result) -> bool:
+    has_no_score = grade.auto is None and grade.manual is None
+    return has_no_score or (grade.is_flagged and cell in result.to_mark_again)
+
+
+def _changes(result: Result, waiting: list[str]) -> list[str]:
+    """Describe how this result differs from the one that it replaced."""
+    notes = []
+    if changed := [cell.partition("/")[2] for cell in waiting if cell in result.to_mark_again]:
+        notes.append(f"Changed since it was marked, so mark it again: {', '.join(changed)}.")
+    if result.earlier_score is not None:
+        before = format_points(result.earlier_score)
+        notes.append(f"The autograded score moved from {before} to {format_points(result.score)}.")
+    return notes
+
+
+def _with_matching_notes(notes: list[str], student: ClassMember) -> list[str]:
+    return [note for note in [*notes, *student.notes, student.unmatched] if note]
+
+
+def _all_aliases(class_list: list[ClassMember]) -> set[str]:
+    return {alias for student in class_list for alias in student.aliases}

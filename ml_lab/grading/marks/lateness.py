@@ -20,7 +20,7 @@ _HOUR = timedelta(hours=1)
 class Lateness:
     penalty: float = 0.0  # in points
     explanation: str = ""  # for the student
-    attention: str = ""  # for the instructor
+    attention: str = ""  # what the instructor should look at
 
 
 @dataclass(frozen=True)
@@ -28,32 +28,33 @@ class Extension:
     """A row of the extensions sheet."""
 
     student: str
-    where: str
+    where: str  # the file and the line, for messages
     due: datetime | None
     submitted: datetime | None
 
 
 @dataclass(frozen=True)
 class Policy:
-    """The rules for one assignment. With no due date nothing costs anything."""
+    """The late policy of one assignment. Without a due date there are no penalties."""
 
     due: datetime | None = None  # in the zone of the LMS's times
     grace: timedelta = timedelta()
-    per_day: float = 0.0  # per cent of the maximum, as is the cap
-    cap: float = 100.0
+    per_day: float = 0.0  # the penalty for each day begun, in per cent of the maximum
+    cap: float = 100.0  # the largest penalty, in per cent of the maximum
     extensions: tuple[Extension, ...] = ()
-    sheet: Path | None = None  # where they were read
+    sheet: Path | None = None  # the file that the extensions came from
 
     def assess(
         self, student_aliases: Iterable[str], *, time: datetime | None, flagged_late: bool, maximum: float
     ) -> Lateness:
-        """Judge one submission. A time in the extensions sheet takes the place of `time`, which may be naive."""
+        """Work out one submission's penalty. `time` may lack a zone, and a time in the extensions sheet replaces it."""
         if self.due is None:
             advice = "Canvas marked this late. No penalty was taken, since there is no --due."
             return Lateness(attention=advice if flagged_late else "")
         aliases = set(map(exact, student_aliases))
         rows = [row for row in self.extensions if exact(row.student) in aliases]
-        dues, times = [row.due for row in rows if row.due], [row.submitted for row in rows if row.submitted]
+        dues = [row.due for row in rows if row.due]
+        times = [row.submitted for row in rows if row.submitted]
         due = max(dues, default=self.due, key=datetime.timestamp)
         time = min(times, default=time, key=datetime.timestamp)
         if time is None:
@@ -64,20 +65,20 @@ class Policy:
             return Lateness(attention=advice if flagged_late else "")
         if time.year not in PLAUSIBLE_YEARS:
             return Lateness(attention=f"The time of handing in, {time}, cannot be right, so no penalty was taken.")
-        # Of a time that came twice when the clocks went back, this takes the first, in the student's favour.
+        # When the clocks go back, an hour occurs twice. This takes the first one, in the student's favour.
         moment = time.astimezone(due.tzinfo) if time.tzinfo else time.replace(tzinfo=due.tzinfo)
-        result = self._judge(moment, due, maximum)
+        result = self._penalty(moment, due, maximum)
         if len(set(dues)) > 1 or len(set(times)) > 1:
             return replace(result, attention="Several rows of the extensions sheet disagree. The kindest was used.")
-        # A bare offset is sure to be the LMS's own only around the due date.
+        # An offset such as +02:00 is known to be right only near the due date, since the clocks may change later.
         is_guess = not time.tzinfo and not isinstance(due.tzinfo, ZoneInfo) and abs(moment - self.due) > 2 * _HOUR
-        if is_guess and self.per_day and self._days(moment - _HOUR, due) != self._days(moment + _HOUR, due):
+        if is_guess and self.per_day and self._days_late(moment - _HOUR, due) != self._days_late(moment + _HOUR, due):
             advice = "The clocks may have changed since the due date, which an offset cannot tell. Give --timezone."
             return replace(result, attention=advice)
         return result
 
     def with_zeros_restored(self, all_aliases: Iterable[str]) -> "Policy":
-        """Put back the leading zeros that a spreadsheet drops from the extensions sheet, where one id alone fits."""
+        """Put back the leading zeros that a spreadsheet drops from the extensions sheet, if exactly one id fits."""
         aliases = set(map(exact, all_aliases))
 
         def restored(row: Extension) -> Extension:
@@ -96,8 +97,8 @@ class Policy:
             if exact(row.student) not in aliases
         ]
 
-    def _days(self, moment: datetime, due: datetime) -> int:
-        """Count the days begun. Python compares two times of one zone by the clock, hence the timestamps."""
+    def _days_late(self, moment: datetime, due: datetime) -> int:
+        """Count the days begun, by timestamps: Python ignores a clock change between two times of one zone."""
         end = later_by(due, self.grace)
         handed_in = moment.replace(second=moment.second if due.second else 0, microsecond=0).timestamp()
         if handed_in <= end.timestamp():
@@ -107,8 +108,8 @@ class Policy:
             days += 1
         return days
 
-    def _judge(self, moment: datetime, due: datetime, maximum: float) -> Lateness:
-        if not (days := self._days(moment, due)):
+    def _penalty(self, moment: datetime, due: datetime, maximum: float) -> Lateness:
+        if not (days := self._days_late(moment, due)):
             return Lateness()
         extended = ", with your extension" if due != self.due else ""
         grace = f", and the grace period ended {format_time(later_by(due, self.grace))}" if self.grace else ""
@@ -126,7 +127,7 @@ class Policy:
 
 
 def later_by(moment: datetime, extra: timedelta) -> datetime:
-    """Add whole days by the calendar, and the rest by a stopwatch."""
+    """Add whole days as calendar days, which keep the time of day, and the rest as elapsed time."""
     same_time = moment + timedelta(days=extra.days) if extra.days else moment
     return (same_time.astimezone(UTC) + timedelta(seconds=extra.seconds)).astimezone(moment.tzinfo)
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from ml_lab.grading.assignment import Assignment
-from ml_lab.grading.marks import student_mark as marks
+from ml_lab.grading.marks.rules import Rules
 from ml_lab.grading.marks.student_mark import StudentMark
 from ml_lab.grading.reports import html
 from ml_lab.submission.execute.outputs import Collector
@@ -19,51 +19,52 @@ from ml_lab.submission.notebook.cells import Cell
 from ml_lab.submission.notebook.original import Original
 
 
-def feedback_page(assignment: Assignment, row: StudentMark, *, auto_only: bool) -> str:
-    assert row.record is not None
-    assert row.result is not None
-    counted = marks.counted_cells(assignment, auto_only=auto_only)
+def feedback_page(assignment: Assignment, rules: Rules, mark: StudentMark) -> str:
+    assert mark.record is not None
+    assert mark.result is not None
+    counted = list(rules.points)
     exercises = [
         {
             "name": name,
             "anchor": cells[0],
-            "score": sum(row.record.grades[cell].score for cell in cells),
+            "score": sum(mark.record.grades[cell].score for cell in cells),
             "points": assignment.points(cells),
-            "is_waiting": any(cell in row.waiting for cell in cells),
+            "is_waiting": any(cell in mark.waiting for cell in cells),
         }
         for name, cells in assignment.exercises.items()
         if cells[0] in counted
     ]
-    blocks = [block for original in assignment.originals for block in _blocks(assignment, original, row, counted)]
+    blocks = [block for original in assignment.originals for block in _blocks(assignment, original, mark, counted)]
     return html.render_page(
         "feedback.html",
         title=assignment.title,
-        row=row,
-        notes=row.result.notes,
-        maximum=marks.maximum(assignment, auto_only=auto_only),
-        waiting_points=assignment.points(row.waiting),
+        mark=mark,
+        notes=mark.result.notes,
+        maximum=rules.maximum,
+        waiting_points=assignment.points(mark.waiting),
         exercises=exercises,
         blocks=blocks,
     )
 
 
 def _blocks(
-    assignment: Assignment, original: Original, row: StudentMark, counted: list[str]
+    assignment: Assignment, original: Original, mark: StudentMark, counted: list[str]
 ) -> Iterator[dict[str, Any]]:
-    assert row.record is not None
-    assert row.result is not None
+    """Yield what the template needs to show each cell of the graded notebook."""
+    assert mark.record is not None
+    assert mark.result is not None
     handed_out = {cell.name: cell for cell in original.cells if cell.is_locked}
     texts = {cell.source for cell in original.cells if not cell.is_answer}
-    for cell, is_own, outputs in graded_cells(assignment.folder("autograded", row.key), original):
+    for cell, is_own, outputs in graded_cells(assignment.folder("autograded", mark.student.key), original):
         cell = handed_out.get(cell.name, cell)  # the stored one holds hidden tests and marking schemes
         name = f"{original.name}/{cell.name}"
         block: dict[str, Any] = {"name": cell.name, "anchor": name, "is_own": is_own, "outputs": [], "grade": None}
-        block["comment"] = html.markdown(row.record.comments.get(name, ""), is_trusted=False)
+        block["comment"] = html.markdown(mark.record.comments.get(name, ""), is_trusted=False)
         if name in counted:
-            block["grade"] = row.record.grades[name]
-            block |= {"points": cell.points, "is_waiting": name in row.waiting}
+            block["grade"] = mark.record.grades[name]
+            block |= {"points": cell.points, "is_waiting": name in mark.waiting}
         if cell.is_test:
-            block |= {"kind": "test", "feedback": row.result.tests[name].feedback}
+            block |= {"kind": "test", "feedback": mark.result.tests[name].feedback}
             block["is_hidden"] = cell.name in original.with_hidden
         elif cell.kind == "code":
             block |= {"kind": "code", "html": html.python(cell.source), "outputs": list(map(_output, outputs))}
@@ -76,7 +77,7 @@ def _blocks(
 def _output(output: dict[str, Any]) -> dict[str, Any]:
     if output["output_type"] == "error":
         return {"kind": "error", "text": output["evalue"]}
-    # Stock nbgrader, or Jupyter, may have saved this notebook since. So its outputs are made safe again.
+    # Stock nbgrader or Jupyter may have saved this notebook since we did, so its outputs are sanitised again.
     collector = Collector()
     bundle = output.get("data", {"stdout": output.get("text", "")})
     collector.add(0, [{kind: "".join(lines) for kind, lines in bundle.items()}])
@@ -92,8 +93,9 @@ def _output(output: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_pictures(cell: Cell, files: dict[str, bytes]) -> str:
-    """Put pasted pictures, and those among the assignment's files, into the text itself."""
-    text, pictures = cell.source, {}
+    """Embed pasted pictures and the assignment's picture files as data URLs, so that the page needs no other file."""
+    text = cell.source
+    pictures = {}
     for name, bundle in cell.attachments.items():
         for kind, lines in bundle.items():
             data = re.sub(r"\s", "", "".join(lines))

@@ -1,7 +1,8 @@
-"""The folder of results. A file that we did not write, or that was changed since, is moved aside and never lost."""
+"""The results folder. A file that we did not write, or that was edited since, is renamed and never overwritten."""
 
 import hashlib
 import json
+import logging
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import count
@@ -9,9 +10,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ml_lab._support.errors import UserError
+from ml_lab._support.files import atomic_write, replace_file
 
-# One line of JSON for each file written: [name, what it was made from, its digest]. Lines are
-# appended before the file is replaced, so an interrupted run leaves nothing that the next one cannot place.
+log = logging.getLogger(__name__)
+
+# One line of JSON for each file written: [name, key, digest]. The key is a hash of what the file was made from, and
+# the digest a hash of its bytes. The line is added before the file is replaced, so after an interruption the next
+# run still recognises both the old file and the new one as ours.
 _JOURNAL = ".ml-lab-marks.jsonl"
 
 
@@ -21,49 +26,49 @@ class OutFolder:
             raise UserError(f"{path} is a file. Give --out a folder.")
         self.path = path
         self.warnings: list[str] = []
-        self._written: dict[str, dict[str, str]] = {}  # by name, then by digest: what it was made from
-        self._current: dict[str, tuple[str, str]] = {}
+        self._earlier: dict[str, dict[str, str]] = {}  # what earlier runs wrote: the key, by name and then by digest
+        self._current: dict[str, tuple[str, str]] = {}  # what this run wrote or kept: the key and the digest, by name
         path.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError):
             for line in (path / _JOURNAL).read_bytes().splitlines():
                 with suppress(ValueError, TypeError):
                     name, key, digest = json.loads(line)
                     if (path / name).resolve().is_relative_to(path.resolve()):
-                        self._written.setdefault(name, {})[digest] = key
+                        self._earlier.setdefault(name, {})[digest] = key
 
     def keep(self, name: str, key: str) -> bool:
         """Keep the file if it is there and was made from `key`, and say whether it was."""
         digest = _digest(self.path / name)
-        if is_current := self._written.get(name, {}).get(digest) == key:
+        if is_current := self._earlier.get(name, {}).get(digest) == key:
             self._current[name] = (key, digest)
         return is_current
 
     def write(self, name: str, content: bytes | Callable[[BinaryIO], object], key: str = "") -> None:
+        """Write a file. If it is large, `content` can be a function that writes to the open file."""
         path = self.path / name
-        path.parent.mkdir(exist_ok=True)
-        partial = self.path / ".partial"
-        try:
-            with partial.open("wb") as file:
-                file.write(content) if isinstance(content, bytes) else content(file)
-            digest = _digest(partial)
+        with atomic_write(path) as file:
+            if isinstance(content, bytes):
+                file.write(content)
+            else:
+                content(file)
+            file.seek(0)
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
             with (self.path / _JOURNAL).open("a", encoding="ascii") as journal:
                 journal.write(f"\n{json.dumps([name, key, digest])}")
-            if path.exists() and _digest(path) not in {digest, *self._written.get(name, ())}:
+            if path.exists() and _digest(path) not in {digest, *self._earlier.get(name, ())}:
                 self._move_aside(path)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
         self._current[name] = (key, digest)
+        log.info("Wrote %s.", path)
 
     def finish(self, spare: Collection[Path]) -> None:
-        """Remove what an earlier run wrote and this one did not, since it may be out of date."""
-        for name, digests in self._written.items():
+        """Remove the outdated files: those that an earlier run wrote and this one did not, except those in `spare`."""
+        for name, digests in self._earlier.items():
             path = self.path / name
             if name not in self._current and _digest(path) in digests and path.resolve() not in spare:
                 path.unlink()
+                log.info("Removed %s, which this run did not write.", path)
         lines = [json.dumps([name, *entry]) for name, entry in self._current.items()]
-        (self.path / ".partial").write_text("\n".join(lines), encoding="ascii")
-        (self.path / ".partial").replace(self.path / _JOURNAL)
+        replace_file(self.path / _JOURNAL, "\n".join(lines).encode("ascii"))
 
     def _move_aside(self, path: Path) -> None:
         names = (path.with_stem(f"{path.stem}.kept-{k}") for k in count(1))

@@ -1,96 +1,90 @@
-"""Writing what a run hands to the instructor. A file is made again only if what it shows has changed."""
+"""Writing the results folder. A page is made again only if what it shows has changed."""
 
 import hashlib
 import json
 import zipfile
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any, BinaryIO, NamedTuple
 
 from ml_lab.grading.assignment import Assignment
-from ml_lab.grading.lms import Download, Roster, Student, feedback_name, upload_sheet
-from ml_lab.grading.marks import student_mark as marks
+from ml_lab.grading.lms import Download, Roster, feedback_name, upload_sheet
+from ml_lab.grading.marks.rules import Rules
 from ml_lab.grading.marks.student_mark import StudentMark
 from ml_lab.grading.reports.class_report import report_page
 from ml_lab.grading.reports.feedback import feedback_page
+from ml_lab.grading.reports.grades_sheet import grades_sheet
 from ml_lab.grading.reports.out_folder import OutFolder
 
 
-class _Page(NamedTuple):
-    name: str  # its path among the results
-    key: str  # a digest of what it shows
+class Page(NamedTuple):
+    """A student's feedback page."""
+
+    name: str  # its path in the results folder
+    key: str  # a hash of what it shows
 
 
-def write_results(
-    out: OutFolder,
-    assignment: Assignment,
-    rows: list[StudentMark],
-    download: Download,
-    roster: Roster | None,
-    warnings: list[str],
-    *,
-    scores_only: bool,
-    auto_only: bool,
-) -> tuple[list[Path], list[str]]:
-    """Return what was written, and the warnings with those about the upload added."""
-    names = ["grades.csv", "report.html"]
-    out.write("grades.csv", marks.grades_sheet(rows, marks.maximum(assignment, auto_only=True)))
-    if pages := _write_feedback(out, assignment, rows, scores_only=scores_only, auto_only=auto_only):
-        names.append("feedback")
-    if roster:
-        totals = {row.student: row.total for row in rows if row.total is not None and not row.student.unmatched}
-        sheet, remarks = upload_sheet(roster, totals, maximum=marks.maximum(assignment, auto_only=auto_only))
-        warnings = warnings + remarks
-        out.write("upload.csv", sheet)
-        names.append("upload.csv")
-    if roster and not scores_only:
-        members = {feedback_name(download, student): page for student, page in pages.items() if not student.unmatched}
-        if not out.keep("feedback.zip", key := _digest(members)):
-            out.write("feedback.zip", lambda file: _pack(file, out.path, members), key)
-        names.append("feedback.zip")
-    _write_report(out, assignment, rows, warnings, with_feedback=set(pages), auto_only=auto_only)
-    return [out.path / name for name in names], warnings
+@dataclass(frozen=True)
+class Writer:
+    """Has a method for each thing in the results folder. Feedback pages are keyed by the student's id."""
 
+    out: OutFolder
+    assignment: Assignment
+    rules: Rules
+    marks: list[StudentMark]
 
-def _write_feedback(
-    out: OutFolder, assignment: Assignment, rows: list[StudentMark], *, scores_only: bool, auto_only: bool
-) -> dict[Student, _Page]:
-    """Return the pages that are up to date. With `scores_only` none is written, but a current one stays."""
-    pages = {}
-    for row in rows:
-        if not (row.record and row.result):
-            continue
-        marking = [row.record.grades, row.record.comments, row.waiting]
-        shown = [row.student.name, *marking, row.lateness.explanation, row.penalty]
-        page = _Page(f"feedback/{row.key}.html", _digest([row.result.key, row.result.has_outputs, shown, auto_only]))
-        if out.keep(page.name, page.key):
-            pages[row.student] = page
-        elif not scores_only:
-            out.write(page.name, feedback_page(assignment, row, auto_only=auto_only).encode(errors="replace"), page.key)
-            pages[row.student] = page
-    return pages
+    def grades(self) -> None:
+        self.out.write("grades.csv", grades_sheet(self.marks, self.assignment.points(self.assignment.tests)))
 
+    def feedback(self, *, write_new: bool) -> dict[str, Page]:
+        """Return the pages that are up to date. Without `write_new`, those are the ones that an earlier run left."""
+        pages = {}
+        for mark in self.marks:
+            if not (mark.record and mark.result):
+                continue
+            marking = [mark.record.grades, mark.record.comments, mark.waiting, self.rules.points]
+            shown = [mark.student.name, *marking, mark.lateness.explanation, mark.penalty]
+            page = Page(f"feedback/{mark.student.key}.html", _digest([mark.result.key, mark.result.has_outputs, shown]))
+            if self.out.keep(page.name, page.key):
+                pages[mark.student.id] = page
+            elif write_new:
+                content = feedback_page(self.assignment, self.rules, mark)
+                self.out.write(page.name, content.encode(errors="replace"), page.key)
+                pages[mark.student.id] = page
+        return pages
 
-def _write_report(
-    out: OutFolder,
-    assignment: Assignment,
-    rows: list[StudentMark],
-    warnings: list[str],
-    *,
-    with_feedback: set[Student],
-    auto_only: bool,
-) -> None:
-    results = [row.result.key if row.result else "" for row in rows]
-    facts = [(r.student.id, r.student.name, r.status, r.notes, r.waiting, r.earned, r.total) for r in rows]
-    key = _digest([assignment.digest, results, facts, warnings, auto_only, len(with_feedback), str(out.path.resolve())])
-    if not out.keep("report.html", key):
-        page = report_page(assignment, rows, warnings, out=out.path, with_feedback=with_feedback, auto_only=auto_only)
-        out.write("report.html", page.encode(errors="replace"), key)
+    def upload(self, download: Download, roster: Roster) -> list[str]:
+        """Fill in the roster with the final marks, and return the warnings about it."""
+        totals = {mark.student.id: mark.total for mark in self.marks if mark.total is not None}
+        matched = [student for student in download.students if student.id in totals and not student.unmatched]
+        sheet, warnings = upload_sheet(
+            roster, {student: totals[student.id] for student in matched}, maximum=self.rules.maximum
+        )
+        self.out.write("upload.csv", sheet)
+        return warnings
 
+    def feedback_zip(self, download: Download, pages: dict[str, Page]) -> None:
+        """Pack the feedback pages under the names that the LMS expects."""
+        matched = [student for student in download.students if student.id in pages and not student.unmatched]
+        members = {feedback_name(download, student): pages[student.id] for student in matched}
 
-def _pack(file: BinaryIO, folder: Path, members: dict[str, _Page]) -> None:
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for member, page in members.items():
-            archive.write(folder / page.name, member)
+        def pack(file: BinaryIO) -> None:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+                for member, page in members.items():
+                    archive.write(self.out.path / page.name, member)
+
+        key = _digest(members)
+        if not self.out.keep("feedback.zip", key):
+            self.out.write("feedback.zip", pack, key)
+
+    def report(self, warnings: list[str], pages: dict[str, Page]) -> None:
+        results = [mark.result.key if mark.result else "" for mark in self.marks]
+        facts = [(m.student.id, m.student.name, m.status, m.notes, m.waiting, m.earned, m.total) for m in self.marks]
+        place = str(self.out.path.resolve())  # its links to the chapters are relative
+        key = _digest([self.assignment.digest, results, facts, warnings, self.rules.points, len(pages), place])
+        if not self.out.keep("report.html", key):
+            links = {student: page.name for student, page in pages.items()}
+            content = report_page(self.assignment, self.rules, self.marks, warnings, out=self.out.path, feedback=links)
+            self.out.write("report.html", content.encode(errors="replace"), key)
 
 
 def _digest(facts: Any) -> str:

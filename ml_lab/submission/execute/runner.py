@@ -12,6 +12,7 @@ from ml_lab.sandbox.limits import CELL_TIMES, Limits
 from ml_lab.sandbox.session import Lost, Session, Setting
 from ml_lab.submission.execute.outputs import Collector, Output
 from ml_lab.submission.execute.plan import Step, plan
+from ml_lab.submission.execute.run_settings import RunSettings
 from ml_lab.submission.execute.verdicts import Verdict, describe, judge, refusal
 from ml_lab.submission.notebook.original import Original
 from ml_lab.submission.repair.rebuild import Part
@@ -38,22 +39,26 @@ class Run:
 def run(
     parts: list[Part],
     original: Original,
+    settings: RunSettings,
     *,
     files: Mapping[str, bytes],
     own_files: Mapping[str, bytes],
-    limits: Limits,
-    private: tuple[str, ...],
-    scores_only: bool,
 ) -> Run:
     """Run the cells with the assignment's `files` and the student's `own_files` beside them."""
     given = "\n".join(original.source(cell) for cell in original.cells if cell.kind == "code")
     preloaded = tuple(sorted({module for word, module in _SLOW_IMPORTS.items() if word in given}))
     folder = {**_without_clashes(own_files, files), **files}
     setting = Setting(
-        limits, folder, original.allowed_imports, preloaded, private, original.has_checker, figures=not scores_only
+        settings.limits,
+        folder,
+        original.allowed_imports,
+        preloaded,
+        settings.private_folders,
+        original.has_checker,
+        figures=not settings.scores_only,
     )
-    runner = _Runner(parts, original, limits)
-    runner.run(plan(parts, original, to_last_test=scores_only), setting, files)
+    runner = _Runner(parts, original, settings.limits)
+    runner.run(plan(parts, original, to_last_test=settings.scores_only), setting, files)
     return runner.result
 
 

@@ -7,12 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml_lab._support.package import library_digest
 from ml_lab.course.notebooks import notebook_bytes
 from ml_lab.grading.assignment import load_assignment
 from ml_lab.sandbox.limits import Limits
+from ml_lab.submission.execute.run_settings import RunSettings
 from ml_lab.submission.grade import grade_files
-from ml_lab.submission.grading_spec import GradingSpec
 from ml_lab.submission.intake.submitted_file import SubmittedFile
 from tests.helpers.notebooks import completed
 from tests.helpers.support import ROOT
@@ -85,7 +84,7 @@ def boundary(cells, draw):
 @pytest.fixture(scope="module")
 def spec():
     assignment = load_assignment(ROOT, "ridge_lasso", personal_settings=False)
-    return GradingSpec(assignment.originals, assignment.rivals(), {}, frozenset(), Limits(), (), True, library_digest())
+    return assignment.spec(RunSettings(Limits(assignment.seconds), scores_only=True))
 
 
 @pytest.fixture(scope="module")

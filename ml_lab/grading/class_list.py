@@ -1,0 +1,52 @@
+"""Taking from the download all that marks depend on, so that they can be worked out from the gradebook alone."""
+
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from ml_lab._support.errors import UserError
+from ml_lab.grading.cohort import Cohort
+from ml_lab.grading.gradebook.class_member import ClassMember
+from ml_lab.grading.gradebook.record import Record
+from ml_lab.grading.lms import Student
+
+
+class Failure(NamedTuple):
+    """Why a submission has no result."""
+
+    status: Literal["unreadable", "error"]
+    cause: str
+
+
+def class_list(cohort: Cohort, records: dict[str, Record], failures: dict[str, Failure]) -> list[ClassMember]:
+    """Describe each student, once their work has been run. `records` is by key, and `failures` by id."""
+    members = []
+    for student in cohort.download.students:
+        member = ClassMember(
+            student.id,
+            cohort.keys[student.id],
+            student.name,
+            tuple(sorted(student.aliases)),
+            status="submitted" if student.files else "missing",
+            notes=student.notes,
+            unmatched=student.unmatched,
+        )
+        if failure := failures.get(student.id):
+            member = replace(member, status=failure.status, failure=failure.cause)
+        elif student.files:
+            member = _with_time(member, student, records[member.key], cohort)
+        members.append(member)
+    return members
+
+
+def _with_time(member: ClassMember, student: Student, record: Record, cohort: Cohort) -> ClassMember:
+    """Add the time of the files that were graded. A later attempt that could not be read does not make them late."""
+    assert record.result is not None
+    graded = [file for file in student.files if file.entry in record.result.graded_files]
+    time = max((file.time for file in graded if file.time), default=None)
+    member = replace(member, time=time, flagged_late=any(file.late for file in graded))
+    if cohort.download.system:  # in an LMS's download, a timestamp.txt could only have come from the student
+        return member
+    try:
+        return replace(member, time=cohort.timestamp(student))
+    except UserError as error:
+        return replace(member, time_problem=str(error))

@@ -1,0 +1,25 @@
+"""What the gradebook keeps from a download: who is in the class, whether they handed work in, and when."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+# "submitted" means that the gradebook has a result for their work. "error" is a failure of the grader's own.
+HandInStatus = Literal["submitted", "missing", "unreadable", "error"]
+
+
+@dataclass(frozen=True)
+class ClassMember:
+    """One student or team, for one assignment. It is stored as JSON, so its fields keep their names."""
+
+    id: str  # as the download or the roster has it
+    key: str  # the id in nbgrader's tables and in file names, which differs if `id` is unsafe there
+    name: str
+    aliases: tuple[str, ...]  # the ids, usernames and names by which the extensions sheet may refer to them
+    status: HandInStatus
+    failure: str = ""  # the cause of "unreadable" or "error"
+    time: datetime | None = None  # when the graded files came in; without a zone if the LMS gave none
+    time_problem: str = ""  # why their timestamp.txt could not be read
+    flagged_late: bool = False  # Canvas says that a file was late, but gives no time
+    notes: tuple[str, ...] = ()  # about matching the work to the roster
+    unmatched: str = ""  # why the work has no row in the roster, and what to do about it

@@ -1,0 +1,22 @@
+"""Warnings for the instructor that come from looking at all of the results together."""
+
+from ml_lab.grading.marks.student_mark import StudentMark
+
+_FEWEST_TO_SUSPECT_A_TEST = 5  # this many submissions must all fail a test before we suspect the test itself
+_UNCONFINED = (
+    "Students' code ran UNCONFINED, with your rights: it could read and change your files and use the network. "
+    "Confinement needs Linux 5.13 or later with Landlock and libseccomp. Otherwise grade in an account of its own."
+)
+
+
+def about_confinement(marks: list[StudentMark]) -> list[str]:
+    return [_UNCONFINED] if any(mark.result and not mark.result.confined for mark in marks) else []
+
+
+def about_tests(marks: list[StudentMark]) -> list[str]:
+    results = [mark.result for mark in marks if mark.result]
+    warnings = sorted({verdict.for_instructor for result in results for verdict in result.tests.values()} - {""})
+    if len(results) >= _FEWEST_TO_SUSPECT_A_TEST:
+        failed = [name for name in results[0].tests if all(result.tests[name].feedback for result in results)]
+        warnings += [f"Nobody passed {name}. Check that the test is right." for name in failed[:10]]
+    return warnings
