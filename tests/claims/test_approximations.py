@@ -165,6 +165,9 @@ def test_mean_field_with_two_correlated_weights():
     assert_allclose(sd**2, 1 - 0.99**2, rtol=1e-4)
     assert_allclose(-elbo(mean, np.diag(sd), target.logpdf), -np.log(1 - 0.99**2) / 2)
     assert round(1 / sd[0]) == 7
+    expected_log_p = MASS @ target.logpdf(mean + NOISE * sd)
+    assert_allclose(-np.log(2 * np.pi) - np.log(1 - 0.99**2) / 2 - 1, expected_log_p, atol=1e-4)
+    assert_allclose(np.log(1 - 0.99**2) + np.log(2 * np.pi) + 1, stats.norm(mean, sd).entropy().sum(), atol=1e-4)
 
 
 @pytest.mark.solution("18.4")

@@ -110,6 +110,20 @@ def test_queries_and_keys_as_printed_give_the_models_maps():
         assert_allclose(attention_weights(q, k), MODEL.attention_maps(x)[0, i])
 
 
+@pytest.mark.equation("15.5")
+def test_without_biases_the_three_products_as_printed_give_the_models_outputs():
+    unbiased = {name: (BLOCK[name][0], np.zeros(d)) for name in ("query", "key", "value")}
+    model = with_block(
+        **unbiased, output=(np.eye(d), np.zeros(d)), contract=map_leaves(np.zeros_like, BLOCK["contract"])
+    )
+    H = norm_rows(H0, BLOCK["attention_norm"])
+    outputs = []
+    for own in np.split(np.arange(d), M):
+        q, k, v = (np.array([W[:, own].T @ h for h in H]) for W, _ in unbiased.values())
+        outputs.append([alphas(q, k, t) @ v[: t + 1] for t in range(T)])
+    assert_allclose(logits(H0 + np.hstack(outputs)), model.logits(x))
+
+
 @pytest.mark.equation("15.6")
 def test_sums_that_stop_at_t_equal_the_masked_matrix_product():
     q, k, v = np.random.default_rng(0).normal(size=(3, T, 3))
@@ -121,6 +135,9 @@ def test_sums_that_stop_at_t_equal_the_masked_matrix_product():
 def test_the_variance_of_a_product_is_its_length():
     q, k = np.random.default_rng(0).normal(size=(2, 100_000, 7))
     assert_allclose(np.sum(q * k, axis=1).var(), 7, rtol=0.02)
+    q = q * np.linspace(0.5, 2, 7)  # with every variance 1, a wrong power in the sum would not show
+    k = 1.5 * k
+    assert_allclose(np.sum(q * k, axis=1).var(), np.mean(q**2, axis=0) @ np.mean(k**2, axis=0), rtol=0.02)
 
 
 @pytest.mark.equation("15.8")
@@ -214,6 +231,15 @@ def test_the_count_of_parameters():
 @pytest.mark.parametrize(("name", "same"), [("key", True), ("query", False)])
 def test_only_the_keys_bias_is_idle(name, same):
     assert np.allclose(with_block(**{name: (BLOCK[name][0], np.zeros(d))}).logits(x), MODEL.logits(x)) == same
+
+
+@pytest.mark.solution("15.4")
+def test_what_each_bias_adds_to_the_scores():
+    q, k = np.random.default_rng(0).normal(size=(2, T, m))
+    b = np.linspace(-1, 2, m)
+    scores = q @ k.T / np.sqrt(m)
+    assert_allclose(scores + (q @ b / np.sqrt(m))[:, None], q @ (k + b).T / np.sqrt(m))
+    assert_allclose(scores + k @ b / np.sqrt(m), (q + b) @ k.T / np.sqrt(m))
 
 
 @pytest.mark.solution("15.5")

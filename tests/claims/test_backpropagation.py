@@ -195,6 +195,15 @@ def test_one_hidden_unit(w1, value, gradient):
     assert_allclose(bar(squared_error, np.array([w1, 2])), gradient)
 
 
+@pytest.mark.solution("12.1")
+def test_the_values_and_bars_on_the_way_through_one_active_unit():
+    h = max(3.0 * 2, 0)
+    assert (h, 2 * h) == (6, 12)
+    assert_allclose(bar(lambda z: (z[0] - 7) ** 2, np.array([12.0])), 10)
+    assert_allclose(bar(lambda h: (2 * h[0] - 7) ** 2, np.array([6.0])), 20)
+    assert_allclose(bar(lambda a: (2 * max(a[0], 0) - 7) ** 2, np.array([6.0])), 20)
+
+
 @pytest.mark.solution("12.2")
 def test_twins_stay_twins_and_a_zero_start_learns_only_the_class_frequencies():
     twins = [0, 0, 2, 3, 4]

@@ -71,6 +71,8 @@ def test_the_kernel_is_the_covariance_of_the_prior_curves():
     printed = tau_2**2 * (1 + np.tanh(a).T @ np.tanh(a) / len(a))
     assert_allclose(printed, np.cov(f(x, rng.normal(size=(200_000, P))).T), atol=0.012)
     assert_allclose(printed, model.wide_kernel(x[:, None], x[:, None]), atol=0.004)
+    w, b = rng.normal(size=(2, 200_000, 1))
+    assert_allclose(tau_1**2 * (1 + np.outer(x, x)), np.cov((tau_1 * (w * x + b)).T), atol=0.1)
 
 
 @pytest.mark.equation("20.4")
@@ -94,6 +96,7 @@ def test_the_error_of_the_linear_model_is_of_second_order(mode):
     phi = model.jacobian(mode, x[:, None])
     errors = [np.linalg.norm(f(x, mode + t * theta) - f(x, mode) - phi @ (t * theta)) for t in (1e-3, 1e-4)]
     assert_allclose(errors[0] / errors[1], 100, rtol=0.02)
+    assert_allclose(features(x, mode), phi, atol=1e-8)
 
 
 @pytest.mark.equation("20.7")
@@ -184,3 +187,5 @@ def test_an_empty_forecast_is_calibrated_too():
     for forecast in (sharp, empty):
         assert stats.kstest(forecast.cdf(targets), "uniform").statistic < 0.005
     assert_allclose(np.mean(sharp.logpdf(targets) - empty.logpdf(targets)), np.log(1 + 1 / sigma**2) / 2, atol=0.01)
+    for forecast, V in [(sharp, sigma**2), (empty, 1 + sigma**2)]:
+        assert_allclose(-np.log(2 * np.pi * V) / 2 - 1 / 2, forecast.logpdf(targets).mean(), atol=0.01)

@@ -223,6 +223,9 @@ def test_the_horse_kicks_give_bortkiewiczs_table():
 @pytest.mark.equation("5.11")
 def test_the_area_under_the_dirichlet_shape():
     assert_allclose(dirichlet_Z(concentration), over_triangle(lambda theta: np.prod(theta ** (concentration - 1))))
+    theta = np.array([0.2, 0.3, 0.5])
+    printed = np.prod(theta ** (concentration - 1)) / dirichlet_Z(concentration)
+    assert_allclose(printed, stats.dirichlet(concentration).pdf(theta))
 
 
 @pytest.mark.equation("5.12")

@@ -44,7 +44,11 @@ def test_the_posterior_of_a_model_is_its_share_of_the_simulations_that_match_the
 @pytest.mark.equation("16.2")
 def test_the_covariance_of_simulated_targets():
     rng = np.random.default_rng(0)
-    targets = rng.normal(0, tau, (300_000, d)) @ X.T + rng.normal(0, sigma, (300_000, n))
+    weights = rng.normal(0, tau, (300_000, d))
+    noise = rng.normal(0, sigma, (300_000, n))
+    targets = weights @ X.T + noise
+    first_line = X @ (weights.T @ weights / 300_000) @ X.T + noise.T @ noise / 300_000
+    assert_allclose(np.cov(targets.T), first_line, atol=0.03, rtol=0.01)
     assert_allclose(np.cov(targets.T), C, atol=0.03, rtol=0.01)
 
 
@@ -94,6 +98,10 @@ def test_the_best_prior_for_one_example(target, tau2, mean):
     best = minimize_scalar(lambda t: -stats.norm(0, np.sqrt(t + 1)).logpdf(target), bounds=(0, 50)).x
     assert_allclose([best, max(target**2 - 1, 0)], tau2, atol=1e-4)
     assert_allclose(posterior([[1]], [target], prior=Gaussian(0, tau2), noise_var=1).mean, mean)
+    assert_allclose(target * tau2 / (tau2 + 1), mean)
+    v = tau**2 + sigma**2
+    area = quad(lambda t: stats.norm.pdf(target, t, sigma) * stats.norm.pdf(t, 0, tau), -5, 5)[0]
+    assert_allclose(-(target**2 / v + np.log(2 * np.pi * v)) / 2, np.log(area))
 
 
 @pytest.mark.solution("16.2")
@@ -138,3 +146,6 @@ def test_the_evidence_is_seldom_badly_misleading(k):
     truth, rival = (stats.multivariate_normal(np.zeros(n), cov) for cov in (C, C + 3 * np.eye(n) * X[:, 0] ** 2 / n))
     data = truth.rvs(50_000, random_state=0)
     assert 0 < np.mean(rival.logpdf(data) - truth.logpdf(data) >= np.log(k)) <= 1 / k
+    from_rival = rival.rvs(50_000, random_state=1)
+    truths_mass, rivals_mass = (np.mean(rival.logpdf(D) - truth.logpdf(D) >= np.log(k)) for D in (data, from_rival))
+    assert truths_mass <= rivals_mass / k

@@ -7,6 +7,7 @@ from numpy.linalg import inv
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.integrate import quad
+from scipy.special import gamma
 
 from ml_lab.core import Gaussian
 from ml_lab.datasets import load_co2
@@ -21,7 +22,9 @@ POINTS = np.array([[-0.4], [0.1], [1.3]])
 
 @pytest.mark.equation("17.1")
 def test_random_weights_give_the_inner_product_of_the_features():
-    values = np.random.default_rng(0).normal(0, tau, (300_000, d)) @ X.T
+    weights = np.random.default_rng(0).normal(0, tau, (300_000, d))
+    values = weights @ X.T
+    assert_allclose(values.T @ values / 300_000, X @ (weights.T @ weights / 300_000) @ X.T)
     assert_allclose(np.cov(values.T), tau**2 * X @ X.T, atol=0.02, rtol=0.01)
 
 
@@ -109,6 +112,8 @@ def test_one_observation():
     assert round(half, 2) == 1.18
     assert_allclose([forecast.mean, forecast.epistemic_var], [[2, 1], [1 / 3, 5 / 6]])
     assert_allclose((5 / 6 - 1 / 3) / (1 - 1 / 3), 3 / 4)
+    k = np.exp(-(np.array([0, half]) ** 2) / 2)
+    assert_allclose([2 * k, 1 - 2 / 3 * k**2], [forecast.mean, forecast.epistemic_var])
 
 
 @pytest.mark.solution("17.2")
@@ -135,6 +140,9 @@ def test_the_rational_quadratic_is_a_gamma_mixture():
     average = quad(lambda u: stats.gamma.pdf(u, a, scale=1 / (a * ell**2)) * np.exp(-u * r**2 / 2), 0, np.inf)[0]
     assert_allclose(average, (1 + r**2 / (2 * a * ell**2)) ** -a)
     assert_allclose(RationalQuadratic(length_scale=ell, shape=1e9)(POINTS), RBF(length_scale=ell)(POINTS))
+    b = a * ell**2
+    first_line = b**a / gamma(a) * quad(lambda u: u ** (a - 1) * np.exp(-(b + r**2 / 2) * u), 0, np.inf)[0]
+    assert_allclose([first_line, (b / (b + r**2 / 2)) ** a], average)
 
 
 @pytest.mark.solution("17.5")

@@ -167,6 +167,7 @@ def test_one_example_seen_many_times(copies):
 
     assert_allclose(3 - 1 / copies, mode(3), atol=1e-6)
     assert (mode(0.5) > 1e-6) == (copies == 3)
+    assert_allclose([soft(copies * target, 1) / copies for target in (3, 0.5)], [mode(3), mode(0.5)], atol=1e-6)
 
 
 @pytest.mark.solution("4.2")
@@ -177,6 +178,8 @@ def test_a_path_by_hand():
     for penalty in [0.3, 1.7, 2.5, 5]:
         printed = [3 - penalty / 2, 0] if penalty > 2 else [(8 - penalty) / 3, (2 - penalty) / 3]
         assert_allclose(printed, minimum(pair, targets, penalty), atol=1e-6)
+    pulls = 2 * pair.T @ (targets - pair @ minimum(pair, targets, 5))
+    assert_allclose(1 + 5 / 2, pulls[1], atol=1e-5)
 
 
 @pytest.mark.solution("4.3")

@@ -198,3 +198,4 @@ def test_the_product_rounds_to_a_singular_matrix():
     assert_allclose(np.sqrt(2 + 1e-18) / 1e-9, np.linalg.cond(stored), rtol=1e-5)
     assert np.array_equal(stored.T @ stored, np.ones((2, 2)))
     assert_allclose(least_squares(stored, stored @ [3, -2]), [3, -2], rtol=1e-5)
+    assert exact.T * exact == sp.Matrix([[1 + delta**2, 1], [1, 1 + delta**2]])

@@ -216,6 +216,8 @@ def test_newtons_method_can_overshoot():
     assert_allclose(step(logits), logits - np.sinh(logits))
     assert [round(step(1.0), 3), round(step(step(1.0)), 4)] == [-0.175, 0.0009]
     assert [round(step(3.0), 2), round(step(step(3.0)))] == [-7.02, 551]
+    assert sp.cancel(total.diff(b) - (2 * p - 1)) == 0
+    assert sp.cancel(total.diff(b, 2) - 2 * p * (1 - p)) == 0
 
 
 @pytest.mark.solution("7.4")

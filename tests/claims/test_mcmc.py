@@ -106,6 +106,9 @@ def test_the_energy_is_that_of_the_posterior_times_a_standard_normal():
 @pytest.mark.equation("19.8")
 def test_hamiltons_equations_conserve_the_energy():
     assert_allclose(energy(*slide(-0.5, 1.3, 2.7)), energy(-0.5, 1.3), rtol=1e-7)
+    # The energy would be conserved backwards or at another speed too. Hamilton's rates are ∂E/∂v and −∂E/∂θ.
+    by_theta, by_v = numerical_gradient(lambda pair: energy(*pair), np.array([-0.5, 1.3]))
+    assert_allclose([1.3, gradient(-0.5)], [by_v, -by_theta])
 
 
 @pytest.mark.equation("19.9")

@@ -161,6 +161,8 @@ def test_a_responsibility_is_a_sigmoid():
     assert_allclose(expit(2 * x - 2 - np.log(3)), r)
     assert_allclose(r[:2], [1 / 4, 1 / 2])
     assert round(x[1], 2) == 1.55
+    log_ratio = np.log(stats.norm(2).pdf(x) / 4) - np.log(3 * stats.norm(0).pdf(x) / 4)
+    assert_allclose(np.log(1 / 3) - (x - 2) ** 2 / 2 + x**2 / 2, log_ratio, atol=1e-12)
 
 
 @pytest.mark.solution("10.2")
@@ -170,6 +172,7 @@ def test_identical_components_stay_identical():
         assert_allclose(mixture.weights, pi)
         assert_allclose(mixture.means, [X.mean(axis=0)] * K)
         assert_allclose(mixture.covariances, [np.cov(X.T, bias=True)] * K)
+    assert_allclose(responsibilities((pi, [mu[0]] * K, [Sigma[0]] * K)), [pi] * n)
 
 
 @pytest.mark.solution("10.3")

@@ -174,6 +174,7 @@ def test_the_two_parameter_counts():
     assert nn.MLP.random([64, 32, 10], rng=0).n_parameters == 65 * 32 + 33 * 10 == 2410
     assert PolynomialFeatures(3).fit(np.zeros((1, 64))).n_output_features_ == comb(67, 3) == 47_905
     assert 195 < 479_050 / 2410 < 200
+    assert 10 * comb(67, 3) == 479_050
 
 
 @pytest.mark.solution("11.2")
@@ -190,6 +191,8 @@ def test_a_tanh_network_as_a_sigmoid_network():
     (W, b), (v, c) = layers = random_layers(d, 3, 1)
     converted = [(2 * W, 2 * b), (2 * v, c - v.sum())]
     assert_allclose(library(converted, nn.sigmoid).outputs(X), library(layers, nn.tanh).outputs(X))
+    a = X @ W + b
+    assert_allclose(expit(2 * a) @ (2 * v) + c - v.sum(), np.tanh(a) @ v + c)
 
 
 @pytest.mark.solution("11.4")

@@ -195,6 +195,8 @@ def test_a_narrow_class_inside_a_wide_one():
     assert round(brentq(gap, 0, 5, args=(0.5,)), 2) == 1.36
     assert gap(0, 0.5) < 0
     assert np.all(gap(np.linspace(-8, 8, 161), 0.67) > 0)
+    Q, r, c = boundary([0.8, 0.2], np.zeros((2, 1)), np.array([[[1.0]], [[4.0]]]))
+    assert_allclose([-3 / 4, 0, 2 * np.log(2 * 0.8 / 0.2)], [Q.item(), r.item(), c])
 
 
 @pytest.mark.solution("8.2")
@@ -205,6 +207,16 @@ def test_the_overall_covariance_adds_the_spread_of_the_means():
     bills = np.array([penguins.bill_length_mm, penguins.bill_depth_mm])
     assert round(np.corrcoef(bills)[0, 1], 2) == -0.24
     assert all(np.corrcoef(bills[:, penguins.species == name])[0, 1] > 0 for name in set(penguins.species))
+
+
+@pytest.mark.solution("8.2")
+def test_with_two_classes_the_overall_covariance_shortens_r_without_turning_it():
+    difference = fitted_means[1] - fitted_means[0]
+    within = np.average(fitted_covs[:2], axis=0, weights=n_k[:2])
+    overall = np.cov(X[y < 2].T, bias=True)
+    ratios = (inv(overall) @ difference) / (inv(within) @ difference)
+    assert_allclose(ratios[0], ratios[1])
+    assert 0 < ratios[0] < 1
 
 
 @pytest.mark.solution("8.3")
@@ -229,6 +241,18 @@ def test_only_qda_sees_opposite_correlations():
     qda = fit_gaussian_classifier(X, y, covariance="full")
     assert_allclose(-2 * rho / (1 - rho**2) * (1 - np.eye(2)), qda.boundary().Q, atol=1e-12)
     assert_allclose(2 * rho * points.prod(axis=1) / (1 - rho**2), log_odds(qda, points))
+
+
+@pytest.mark.solution("8.5")
+def test_an_invertible_map_lowers_every_score_alike():
+    A = np.array([[2, 1], [0.5, -3]])
+    for k in range(K):
+        moved = X[y == k] @ A.T
+        assert_allclose(A @ fitted_means[k], moved.mean(axis=0))
+        assert_allclose(A @ fitted_covs[k] @ A.T, np.cov(moved.T, bias=True))
+        before = stats.multivariate_normal(fitted_means[k], fitted_covs[k]).logpdf(points)
+        after = stats.multivariate_normal(moved.mean(axis=0), np.cov(moved.T, bias=True)).logpdf(points @ A.T)
+        assert_allclose(before - np.log(abs(det(A))), after)
 
 
 @pytest.mark.solution("8.5")

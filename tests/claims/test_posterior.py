@@ -84,6 +84,8 @@ def test_the_ridge_prior_gives_the_peak_and_the_inverse_curvature():
 def test_the_plug_in_is_the_prediction_of_someone_certain_of_the_weights():
     certain = predictive([x_new], weights=Gaussian(mu0, np.zeros((d, d))), noise_var=sigma**2)
     assert_allclose(stats.norm(x_new @ mu0, sigma).logpdf(1.3), certain.log_density([1.3]))
+    targets = x_new @ mu0 + np.random.default_rng(0).normal(0, sigma, 50_000)
+    assert stats.kstest(targets, stats.norm(x_new @ mu0, sigma).cdf).pvalue > 0.01
 
 
 @pytest.mark.equation("6.6")
@@ -119,6 +121,11 @@ def test_the_average_epistemic_variance_counts_the_effective_parameters(shape):
     average = sum(row @ cov @ row for row in X) / n
     assert_allclose(average, sigma**2 * shrinkage_factors(X, penalty=lam).sum() / n)
     assert average <= sigma**2 * d / n
+    gamma = np.linalg.svd(X, compute_uv=False)
+    d_eff = np.sum(gamma**2 / (gamma**2 + lam))
+    assert_allclose(
+        sigma**2 * d_eff / n, sum(row @ inv(np.eye(d) / tau**2 + X.T @ X / sigma**2) @ row for row in X) / n
+    )
 
 
 @pytest.mark.solution("6.1")

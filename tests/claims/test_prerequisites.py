@@ -176,6 +176,7 @@ def test_the_numpy_listings_print_what_they_show():
 
 def test_self_test_1():
     assert_allclose(minimize_scalar(lambda t: -(t**3) * (1 - t), bounds=(0, 1)).x, 3 / 4, atol=1e-4)
+    assert sp.cancel(sp.log(s**3 * (1 - s)).diff(s) - (3 / s - 1 / (1 - s))) == 0
 
 
 def test_self_test_2():

@@ -141,6 +141,13 @@ def test_one_unit_fewer_than_the_bound_is_no_better_than_a_flat_line():
     assert 2**20 - 1 > 1_000_000
 
 
+@pytest.mark.equation("13.8")
+@pytest.mark.parametrize(("K", "D"), [(3, 1), (5, 2), (6, 2), (7, 3), (8, 4)])
+def test_the_bound_is_the_least_width_that_allows_enough_pieces_at_any_depth(K, D):
+    needed = count_pieces(tents(K))
+    assert np.ceil(2 ** (K / D) - 1) == min(m for m in range(100) if (m + 1) ** D >= needed)
+
+
 @pytest.mark.equation("13.9")
 def test_descent_shrinks_each_component_of_the_residual_at_its_own_rate():
     points = x[::64]
@@ -168,6 +175,9 @@ def test_the_interpolant_of_a_parabola_reaches_the_bound(m):
 def test_sigmoids_without_biases_miss_a_parabola_by_a_half():
     points, weights = np.linspace(-1, 1, 41), np.array([-7, -1.3, 0, 0.4, 2, 15])
     assert least_largest_error(expit(points[:, None] * weights), points**2) == pytest.approx(1 / 2)
+    c = np.array([0.6, -2, 1.1, 3, -0.4, 0.9])
+    left, middle, right = expit(np.outer([-1, 0, 1], weights)) @ c
+    assert_allclose([right + left, 2 * middle], c.sum())
 
 
 @pytest.mark.solution("13.3")
@@ -187,6 +197,7 @@ def test_two_layers_of_32_draw_ten_tents():
     network = MLP([Layer(np.ones((1, 32)), biases, relu), Layer(np.tile(c, 32), biases, relu), Layer(c)])
     assert_allclose(run(network, x), tents(10), atol=1e-9)
     assert min(m for m in range(100) if (m + 1) ** 2 >= 2**10) == 31
+    assert min(m for m in range(2000) if m + 1 >= 2**10) == 1023
 
 
 @pytest.mark.solution("13.5")

@@ -59,6 +59,8 @@ def test_the_posterior_peaks_at_the_penalised_minimum():
 @pytest.mark.equation("3.3")
 def test_the_gradient_of_the_objective():
     assert_allclose(-2 * X.T @ (y - X @ truth) + 2 * lam * truth, numerical_gradient(objective, truth), rtol=1e-7)
+    best = argmin(objective, np.zeros(d))
+    assert_allclose(-2 * X.T @ (y - X @ best) + 2 * lam * best, 0, atol=1e-4)
 
 
 @pytest.mark.equation("3.4")
@@ -149,6 +151,10 @@ def test_the_length_falls_though_single_weights_grow_and_the_limit_is_the_shorte
     assert np.any(path[0] * path[-1] < 0)
     wide, few = awkward_regression(3, 6)
     assert_allclose(ridge(wide, few, penalty=1e-10), np.linalg.pinv(wide) @ few, atol=1e-8)
+    assert_allclose(np.sum(f**2 * (U.T @ y / gamma) ** 2), np.sum(argmin(objective, np.zeros(d)) ** 2), rtol=1e-5)
+    left, stretches, right = np.linalg.svd(wide, full_matrices=False)
+    limit = sum(u @ few / g * v for g, u, v in zip(stretches, left.T, right, strict=True))
+    assert_allclose(limit, wide.T @ inv(wide @ wide.T) @ few)  # the exact fit that is orthogonal to every w
 
 
 @pytest.mark.solution("3.5")

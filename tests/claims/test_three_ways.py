@@ -102,6 +102,9 @@ def test_the_predictive_is_how_those_coins_land_next(survivors):
     for outcome in [0, 1]:
         printed = integral(lambda p, y=outcome: stats.bernoulli.pmf(y, p) * exact.pdf(p))
         assert_allclose(printed, np.mean(survivors[2] == outcome), atol=0.015)
+    _, coins, next_flips = survivors
+    for half in [coins < 0.65, coins >= 0.65]:  # given θ, the record says nothing more about the next flip
+        assert_allclose(next_flips[half].mean(), coins[half].mean(), atol=0.02)
 
 
 @pytest.mark.equation("1.9")
@@ -175,6 +178,7 @@ def test_a_bent_coin_against_a_fair_one():
     assert_allclose(6 * 2**runs / ((runs + 2) * (runs + 3)), ratios)
     assert np.all(np.diff(ratios) > 0)
     assert [round(ratio) for ratio in ratios[-2:]] == [68, 117]
+    assert_allclose([6 * closed_integral(run + 1, 1) / 2.0**-run for run in runs], ratios)
 
 
 @pytest.mark.solution("1.5")
