@@ -7,6 +7,7 @@ from itertools import product
 import nbformat
 import pytest
 
+from tests.claims.printed import refresher_parts
 from tests.helpers.support import COURSE, ROOT
 
 NOTEBOOKS = COURSE.chapters + [COURSE.solution(name) for name in COURSE.assignments]
@@ -42,7 +43,7 @@ def figures(path):
 
 def claimed(path, marker):
     claims = (ROOT / "tests" / "claims" / f"test_{path.stem}.py").read_text(encoding="utf-8")
-    return set(re.findall(rf'^@pytest\.mark\.{marker}\("(.*?)"\)', claims, flags=re.M))
+    return set(re.findall(rf'^@pytest\.mark\.{marker}\("(.*?)"', claims, flags=re.M))
 
 
 @every_chapter
@@ -55,6 +56,12 @@ def test_every_numbered_equation_has_a_claim(path):
 def test_every_exercise_has_a_worked_solution_with_a_claim(path):
     assert 4 <= len(exercises(path)) == prose(path).count("<summary>Solution</summary>")
     assert set(exercises(path)) == claimed(path, "solution")
+
+
+def test_every_self_test_and_every_section_of_the_refresher_with_a_displayed_formula_has_a_claim():
+    parts = {title for title, text in refresher_parts().items() if re.search(r"\$\$|\\begin|<details>", text)}
+    assert {"One variable", "Self-test 1"} <= parts
+    assert parts == claimed(ROOT / "book" / "prerequisites.md", "refresher")
 
 
 @every_chapter

@@ -54,12 +54,12 @@ def divergence(m, L):
     return q.pdf(GRID) @ (q.logpdf(GRID) - log_p(GRID) + np.log(EVIDENCE)) * CELL
 
 
-@pytest.mark.equation("18.1")
+@pytest.mark.equation("18.1", printed="17ce9040")
 def test_the_log_joint_is_bernoulli_likelihood_plus_gaussian_prior():
     assert_allclose(log_p(m), stats.bernoulli.logpmf(y, expit(X @ m)).sum() + stats.norm.logpdf(m, 0, tau).sum())
 
 
-@pytest.mark.equation("18.2")
+@pytest.mark.equation("18.2", printed="5805dfc4")
 def test_the_integrals_are_frequencies_in_a_simulation_of_the_model():
     rng = np.random.default_rng(0)
     labels = rng.random((400_000, 4)) < expit(rng.normal(0, tau, (400_000, 2)) @ X[:4].T)
@@ -69,7 +69,7 @@ def test_the_integrals_are_frequencies_in_a_simulation_of_the_model():
     assert_allclose(expit(GRID @ X[3]) @ joint / joint.sum(), labels[matches, 3].mean(), atol=0.015)
 
 
-@pytest.mark.equation("18.3")
+@pytest.mark.equation("18.3", printed="7009f72c")
 def test_the_laplace_approximation_is_exact_for_linear_regression():
     def log_joint(theta):
         return stats.norm.logpdf(targets, X @ theta, 0.7).sum() + stats.norm.logpdf(theta, 0, tau).sum()
@@ -82,13 +82,13 @@ def test_the_laplace_approximation_is_exact_for_linear_regression():
     assert_allclose(log_joint(mode) + d / 2 * np.log(2 * np.pi) - np.log(det(H)) / 2, log_evidence(X, targets, **model))
 
 
-@pytest.mark.equation("18.4")
+@pytest.mark.equation("18.4", printed="e238388f")
 def test_the_gradient_and_the_hessian_agree_with_differences():
     assert_allclose(gradient(m), numerical_gradient(log_p, m), rtol=1e-6)
     assert_allclose(hessian(m), -numerical_gradient(gradient, m), rtol=1e-6)
 
 
-@pytest.mark.equation("18.5")
+@pytest.mark.equation("18.5", printed="f658c148")
 def test_the_divergence_is_positive_unless_the_densities_agree():
     def kl(q, p):
         return quad(lambda t: q.pdf(t) * (q.logpdf(t) - p.logpdf(t)), -6, 6)[0]
@@ -98,20 +98,20 @@ def test_the_divergence_is_positive_unless_the_densities_agree():
     assert kl(q, q) == 0
 
 
-@pytest.mark.equation("18.6")
+@pytest.mark.equation("18.6", printed="fb9975c3")
 def test_the_bound_and_the_divergence_add_up_to_the_log_evidence():
     for mean, root in [(m, L), (-m, L / 2)]:
         assert_allclose(elbo(mean, root) + divergence(mean, root), np.log(EVIDENCE), rtol=1e-6)
         assert elbo(mean, root) < np.log(EVIDENCE)
 
 
-@pytest.mark.equation("18.7")
+@pytest.mark.equation("18.7", printed="27d60f6f")
 def test_the_entropy_of_a_gaussian():
     printed = MASS @ log_p(m + NOISE @ L.T) + np.log(np.diag(L)).sum() + d / 2 * np.log(2 * np.pi * np.e)
     assert_allclose(printed, elbo(m, L))
 
 
-@pytest.mark.equation("18.8")
+@pytest.mark.equation("18.8", printed="1dea4a9b")
 def test_the_reparameterised_gradients_agree_with_differences():
     g = gradient(m + NOISE @ L.T)
     assert_allclose(MASS @ g, numerical_gradient(lambda m: elbo(m, L), m), rtol=1e-6)
@@ -125,7 +125,7 @@ def best_mean_field(target):
     return found[:2], np.exp(found[2:])
 
 
-@pytest.mark.equation("18.9")
+@pytest.mark.equation("18.9", printed="45cdb693")
 def test_mean_field_has_the_conditional_variances():
     mean, sd = best_mean_field(stats.multivariate_normal(m, L @ L.T))
     assert_allclose(mean, m, atol=1e-5)
@@ -133,7 +133,7 @@ def test_mean_field_has_the_conditional_variances():
     assert np.all(sd**2 < np.diag(L @ L.T))
 
 
-@pytest.mark.solution("18.1")
+@pytest.mark.solution("18.1", printed="4ea80bba")
 def test_stirlings_formula():
     t, a = sp.symbols("t a", positive=True)
     f = a * sp.log(t) - t
@@ -143,7 +143,7 @@ def test_stirlings_formula():
     assert_allclose(ratios, [0.922, 0.992], atol=5e-4)
 
 
-@pytest.mark.solution("18.2")
+@pytest.mark.solution("18.2", printed="27fa6f27")
 def test_what_the_information_criterion_leaves_out_stays_bounded():
     def remainder(copies):
         def log_likelihood(theta):
@@ -158,7 +158,7 @@ def test_what_the_information_criterion_leaves_out_stays_bounded():
     assert remainder(100) == pytest.approx(remainder(10_000), abs=0.02)
 
 
-@pytest.mark.solution("18.3")
+@pytest.mark.solution("18.3", printed="38a7fdf9")
 def test_mean_field_with_two_correlated_weights():
     target = stats.multivariate_normal([0, 0], [[1, 0.99], [0.99, 1]])
     mean, sd = best_mean_field(target)
@@ -170,7 +170,7 @@ def test_mean_field_with_two_correlated_weights():
     assert_allclose(np.log(1 - 0.99**2) + np.log(2 * np.pi) + 1, stats.norm(mean, sd).entropy().sum(), atol=1e-4)
 
 
-@pytest.mark.solution("18.4")
+@pytest.mark.solution("18.4", printed="e462e987")
 def test_the_other_divergence_matches_moments():
     line = np.linspace(-6, 6, 2001)
     p = stats.norm.pdf(line, -2, 0.3) + 2 * stats.norm.pdf(line, 2, 0.5)
@@ -179,7 +179,7 @@ def test_the_other_divergence_matches_moments():
     assert_allclose([mean, np.exp(2 * log_sd)], [p @ line, p @ (line - p @ line) ** 2], rtol=1e-5)
 
 
-@pytest.mark.solution("18.5")
+@pytest.mark.solution("18.5", printed="267ecb28")
 def test_the_estimate_without_gradients_is_unbiased_and_noisy():
     mass = weights / weights.sum()
     for a in (-14, 0, 1.5):

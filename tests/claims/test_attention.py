@@ -72,7 +72,7 @@ def counts_after(context):
     return np.bincount([TEXT[t] for t in range(n, len(TEXT)) if list(TEXT[t - n : t]) == context], minlength=K)
 
 
-@pytest.mark.equation("15.1")
+@pytest.mark.equation("15.1", printed="16fc2836")
 def test_the_conditionals_multiply_to_the_joint():
     joint = np.random.default_rng(0).dirichlet(np.ones(K**3)).reshape(K, K, K)
     printed = joint[2].sum() * (joint[2, 0].sum() / joint[2].sum()) * (joint[2, 0, 1] / joint[2, 0].sum())
@@ -80,14 +80,14 @@ def test_the_conditionals_multiply_to_the_joint():
     assert_allclose(sum(np.exp(MODEL.log_probabilities([2, *rest]).sum()) for rest in product(range(K), repeat=3)), 1)
 
 
-@pytest.mark.equation("15.2")
+@pytest.mark.equation("15.2", printed="eaeb4de0")
 def test_the_loss_is_the_mean_surprise_and_log_k_for_a_uniform_guess():
     printed = -sum(np.log(special.softmax(MODEL.logits(x[:t])[-1])[x[t]]) for t in range(1, T)) / (T - 1)
     assert_allclose(printed, MODEL.loss(P, x))
     assert_allclose(MODEL.loss(P | {"tokens": 0 * P["tokens"]}, x), np.log(K))
 
 
-@pytest.mark.equation("15.3")
+@pytest.mark.equation("15.3", printed="cab1e3c9")
 def test_smoothed_counts_are_the_mean_of_the_dirichlet_posterior():
     n, a = counts_after([2, 0]), 0.7
     printed = (n + a) / (n.sum() + K * a)
@@ -96,21 +96,21 @@ def test_smoothed_counts_are_the_mean_of_the_dirichlet_posterior():
     assert_allclose(np.log(printed[1]), trigram.log_probabilities([2, 0, 1])[-1])
 
 
-@pytest.mark.equation("15.4")
+@pytest.mark.equation("15.4", printed="ae7ab531")
 def test_the_last_layer_is_softmax_regression_with_the_embeddings_as_weights():
     h, e = norm(H0[3], *P["final_norm"]), P["tokens"]
     printed = np.exp(e[x[4]] @ h) / sum(np.exp(e[y] @ h) for y in range(K))
     assert_allclose(np.log(printed), MODEL.with_parameters(P | {"blocks": []}).log_probabilities(x)[3])
 
 
-@pytest.mark.equation("15.5")
+@pytest.mark.equation("15.5", printed="04f84bf8")
 def test_queries_and_keys_as_printed_give_the_models_maps():
     for i in range(M):
         q, k, _ = head(norm_rows(H0, BLOCK["attention_norm"]), i)
         assert_allclose(attention_weights(q, k), MODEL.attention_maps(x)[0, i])
 
 
-@pytest.mark.equation("15.5")
+@pytest.mark.equation("15.5", printed="04f84bf8")
 def test_without_biases_the_three_products_as_printed_give_the_models_outputs():
     unbiased = {name: (BLOCK[name][0], np.zeros(d)) for name in ("query", "key", "value")}
     model = with_block(
@@ -124,14 +124,14 @@ def test_without_biases_the_three_products_as_printed_give_the_models_outputs():
     assert_allclose(logits(H0 + np.hstack(outputs)), model.logits(x))
 
 
-@pytest.mark.equation("15.6")
+@pytest.mark.equation("15.6", printed="ae6d933d")
 def test_sums_that_stop_at_t_equal_the_masked_matrix_product():
     q, k, v = np.random.default_rng(0).normal(size=(3, T, 3))
     printed = [sum(alpha * v[u] for u, alpha in enumerate(alphas(q, k, t))) for t in range(T)]
     assert_allclose(printed, attention_weights(q, k) @ v)
 
 
-@pytest.mark.equation("15.7")
+@pytest.mark.equation("15.7", printed="8edf6a0b")
 def test_the_variance_of_a_product_is_its_length():
     q, k = np.random.default_rng(0).normal(size=(2, 100_000, 7))
     assert_allclose(np.sum(q * k, axis=1).var(), 7, rtol=0.02)
@@ -140,20 +140,20 @@ def test_the_variance_of_a_product_is_its_length():
     assert_allclose(np.sum(q * k, axis=1).var(), np.mean(q**2, axis=0) @ np.mean(k**2, axis=0), rtol=0.02)
 
 
-@pytest.mark.equation("15.8")
+@pytest.mark.equation("15.8", printed="1b899df1")
 def test_adding_the_heads_equals_setting_them_side_by_side():
     without_mlp = with_block(contract=map_leaves(np.zeros_like, BLOCK["contract"]))
     assert_allclose(logits(H0 + attention(norm_rows(H0, BLOCK["attention_norm"]))), without_mlp.logits(x))
 
 
-@pytest.mark.equation("15.9")
+@pytest.mark.equation("15.9", printed="f34dde67")
 def test_the_norm_standardises_one_position():
     w, b = P["final_norm"]
     assert_allclose(norm_rows(H0, (w, b)), w * layer_norm(H0) + b)
     assert_allclose(norm(100 * H0[0], w, b), w * stats.zscore(H0[0]) + b, atol=1e-7)
 
 
-@pytest.mark.equation("15.10")
+@pytest.mark.equation("15.10", printed="28cf585c")
 def test_a_block_is_two_residual_steps():
     (W1, b1), (W2, b2) = BLOCK["expand"], BLOCK["contract"]
     H = H0 + attention(norm_rows(H0, BLOCK["attention_norm"]))
@@ -162,7 +162,7 @@ def test_a_block_is_two_residual_steps():
     assert_allclose(logits(H), MODEL.logits(x), atol=2e-3)  # the model approximates the GELU
 
 
-@pytest.mark.equation("15.11")
+@pytest.mark.equation("15.11", printed="176cc9c3")
 def test_a_temperature_raises_the_probabilities_to_a_power():
     z = MODEL.logits(x)[-1]
 
@@ -174,7 +174,7 @@ def test_a_temperature_raises_the_probabilities_to_a_power():
     assert_allclose(printed(1e9), 1 / K)
 
 
-@pytest.mark.equation("15.12")
+@pytest.mark.equation("15.12", printed="a9c65eb0")
 def test_interpolation_centres_the_prior_on_the_shorter_model():
     p, a = np.full(K, 1 / K), 0.7
     for context in ([], [0], [2, 0]):
@@ -194,7 +194,7 @@ def test_the_quoted_continuation_is_the_recorded_one():
     assert f"n_tokens={len(PUBLISHED['greedy_tokens'])}," in source
 
 
-@pytest.mark.solution("15.1")
+@pytest.mark.solution("15.1", printed="6aa900f6")
 def test_softmax_regression_on_one_hot_tokens_is_the_bigram_model():
     X, y = np.eye(K)[TEXT[:-1]], TEXT[1:]
     n = np.array([counts_after([c]) for c in range(K)])
@@ -208,7 +208,7 @@ def test_softmax_regression_on_one_hot_tokens_is_the_bigram_model():
     assert_allclose(numerical_gradient(summed_loss, z), n[1].sum() * special.softmax(z) - n[1], rtol=1e-6)
 
 
-@pytest.mark.solution("15.2")
+@pytest.mark.solution("15.2", printed="96f8cdaa")
 @pytest.mark.parametrize(("n_blocks", "same"), [(1, True), (2, False)])
 def test_without_positions_one_block_ignores_the_order(n_blocks, same):
     model, encode = make(n_blocks, vocabulary_size=4), Alphabet("calm").encode
@@ -216,7 +216,7 @@ def test_without_positions_one_block_ignores_the_order(n_blocks, same):
     assert np.allclose(model.logits(encode("calm"))[-1], model.logits(encode("clam"))[-1]) == same
 
 
-@pytest.mark.solution("15.3")
+@pytest.mark.solution("15.3", printed="e2d1b65a")
 def test_the_count_of_parameters():
     def printed(B, d, K, T):
         return B * (12 * d**2 + 13 * d) + (K + T + 2) * d
@@ -227,13 +227,13 @@ def test_the_count_of_parameters():
     assert 0.45 < 768 * 50_257 / 81_912_576 < 0.5
 
 
-@pytest.mark.solution("15.4")
+@pytest.mark.solution("15.4", printed="96f8c4ce")
 @pytest.mark.parametrize(("name", "same"), [("key", True), ("query", False)])
 def test_only_the_keys_bias_is_idle(name, same):
     assert np.allclose(with_block(**{name: (BLOCK[name][0], np.zeros(d))}).logits(x), MODEL.logits(x)) == same
 
 
-@pytest.mark.solution("15.4")
+@pytest.mark.solution("15.4", printed="96f8c4ce")
 def test_what_each_bias_adds_to_the_scores():
     q, k = np.random.default_rng(0).normal(size=(2, T, m))
     b = np.linspace(-1, 2, m)
@@ -242,7 +242,7 @@ def test_what_each_bias_adds_to_the_scores():
     assert_allclose(scores + k @ b / np.sqrt(m), (q + b) @ k.T / np.sqrt(m))
 
 
-@pytest.mark.solution("15.5")
+@pytest.mark.solution("15.5", printed="fe99723a")
 def test_greedy_decoding_can_miss_the_most_probable_text():
     first, second = np.array([0.6, 0.4]), np.array([[0.55, 0.45], [0.1, 0.9]])
     joint = first[:, None] * second

@@ -62,26 +62,26 @@ def descend(start, activation):
     return train(objective, start, (X, y), optimiser=SGD(step_size=0.5), n_epochs=200, batch_size=n, rng=0).parameters
 
 
-@pytest.mark.equation("12.1")
+@pytest.mark.equation("12.1", printed="b3e531da")
 def test_the_forward_pass_gives_the_log_loss_of_the_network():
     logits = MLP([Layer(W1, b1, tanh), Layer(W2, b2)]).outputs(X)
     assert_allclose(Z, logits)
     assert_allclose(-np.log(P[np.arange(n), y]).sum() / n, log_loss(y, softmax(logits, axis=1)))
 
 
-@pytest.mark.equation("12.2")
+@pytest.mark.equation("12.2", printed="8a873430")
 def test_the_gradient_at_the_logits():
     assert_allclose((P - Y) / n, bar(loss_from_logits, Z), atol=1e-9)
 
 
-@pytest.mark.equation("12.3")
+@pytest.mark.equation("12.3", printed="e46a765e")
 def test_the_backward_pass_through_the_second_layer():
     assert_allclose(H.T @ Z_bar, bar(lambda W: loss(W2=W), W2), atol=1e-9)
     assert_allclose(Z_bar.T @ np.ones(n), bar(lambda b: loss(b2=b), b2), atol=1e-9)
     assert_allclose(Z_bar @ W2.T, bar(lambda H: loss_from_logits(H @ W2 + b2), H), atol=1e-9)
 
 
-@pytest.mark.equation("12.4")
+@pytest.mark.equation("12.4", printed="9549172a")
 @pytest.mark.parametrize(("g", "slope"), [(np.tanh, 1 / np.cosh(A) ** 2), (relu, A > 0)])
 def test_the_backward_pass_through_the_first_layer(g, slope):
     H_bar = (softmax(g(A) @ W2 + b2, axis=1) - Y) / n @ W2.T
@@ -91,7 +91,7 @@ def test_the_backward_pass_through_the_first_layer(g, slope):
     assert_allclose(A_bar.T @ np.ones(n), bar(lambda b: loss(b1=b, g=g), b1), atol=1e-9)
 
 
-@pytest.mark.equation("12.5")
+@pytest.mark.equation("12.5", printed="ecc4285e")
 def test_summing_over_children_gives_the_derivatives_in_the_drawn_graph():
     w, a, r, e, q, L = sp.symbols("w a r e q L")
     graph = {a: 2 * w, r: a - 1, e: r**2, q: w**2, L: e + q}
@@ -105,7 +105,7 @@ def test_summing_over_children_gives_the_derivatives_in_the_drawn_graph():
     assert bars[w] == ((2 * w - 1) ** 2 + w**2).diff(w).subs(w, 3)
 
 
-@pytest.mark.equation("12.6")
+@pytest.mark.equation("12.6", printed="ae96f32f")
 def test_the_error_of_a_central_difference():
     theta, eps = sp.symbols("theta epsilon")
     L = sp.exp(2 * theta) + theta**5
@@ -114,7 +114,7 @@ def test_the_error_of_a_central_difference():
     assert sp.expand(sp.series(difference, eps, 0, 4).removeO() - printed) == 0
 
 
-@pytest.mark.equation("12.7")
+@pytest.mark.equation("12.7", printed="e6da2632")
 def test_the_mean_square_of_a_sum_even_for_uncentred_correlated_inputs():
     rng, d, variance = np.random.default_rng(0), 6, 0.3
     h = rng.exponential(1.5, (200_000, 1)) + rng.uniform(0, 1, (200_000, d))
@@ -122,7 +122,7 @@ def test_the_mean_square_of_a_sum_even_for_uncentred_correlated_inputs():
     assert_allclose(np.mean(a**2), d * variance * np.mean(h**2), rtol=0.03)
 
 
-@pytest.mark.equation("12.8")
+@pytest.mark.equation("12.8", printed="9c196112")
 @pytest.mark.parametrize("alpha", [0.7, 2, 5])
 def test_a_relu_layer_scales_the_mean_square_by_half_alpha(alpha):
     rng, d = np.random.default_rng(0), 8
@@ -131,7 +131,7 @@ def test_a_relu_layer_scales_the_mean_square_by_half_alpha(alpha):
     assert_allclose(np.mean(a**2), alpha / 2 * np.mean(before**2), rtol=0.04)
 
 
-@pytest.mark.equation("12.9")
+@pytest.mark.equation("12.9", printed="7269897a")
 @pytest.mark.parametrize("alpha", [0.7, 2, 5])
 def test_the_gradient_of_a_real_loss_is_scaled_by_about_the_same_factor(alpha):
     rng, d = np.random.default_rng(0), 400
@@ -146,7 +146,7 @@ def test_the_gradient_of_a_real_loss_is_scaled_by_about_the_same_factor(alpha):
     assert_allclose(np.mean(before_bar**2), alpha / 2 * np.mean(a_bar**2), rtol=0.1)
 
 
-@pytest.mark.equation("12.10")
+@pytest.mark.equation("12.10", printed="8eef59c8")
 def test_momentum_steps_along_a_fading_sum_of_gradients():
     beta, v, theta = 0.8, 0, 0
     for t, gradient in enumerate(X, start=1):
@@ -156,7 +156,7 @@ def test_momentum_steps_along_a_fading_sum_of_gradients():
     assert_allclose(theta, path(Momentum(step_size=eta, decay=beta), X)[-1])
 
 
-@pytest.mark.equation("12.11")
+@pytest.mark.equation("12.11", printed="315bb09f")
 def test_adam_divides_one_weighted_average_by_the_root_of_another():
     beta1, beta2, m, s, theta = 0.8, 0.95, 0, 0, 0
     gradients = X * [1, 100, 1e-3, 1e-8]  # the last column makes the place of the floor matter
@@ -170,7 +170,7 @@ def test_adam_divides_one_weighted_average_by_the_root_of_another():
     assert_allclose(theta, path(Adam(step_size=eta, mean_decay=beta1, square_decay=beta2), gradients)[-1])
 
 
-@pytest.mark.equation("12.12")
+@pytest.mark.equation("12.12", printed="03d85741")
 def test_the_objective_is_minus_twice_the_log_posterior_up_to_a_constant():
     gaps = [
         2 * n * loss(W1=U, W2=V) + lam * (np.sum(U**2) + np.sum(V**2)) - minus_twice_log_posterior(U, V)
@@ -179,13 +179,13 @@ def test_the_objective_is_minus_twice_the_log_posterior_up_to_a_constant():
     assert_allclose(gaps, gaps[0])
 
 
-@pytest.mark.equation("12.13")
+@pytest.mark.equation("12.13", printed="41fbbb03")
 def test_a_step_down_the_posterior_decays_the_weights():
     stepped = W2 - eta * bar(lambda W: minus_twice_log_posterior(W1, W) / (2 * n), W2)
     assert_allclose((1 - eta * lam / n) * W2 - eta * H.T @ Z_bar, stepped, atol=1e-9)
 
 
-@pytest.mark.solution("12.1")
+@pytest.mark.solution("12.1", printed="f7fdbbc1")
 @pytest.mark.parametrize(("w1", "value", "gradient"), [(3.0, 25, [40, 60]), (-3.0, 49, [0, 0])])
 def test_one_hidden_unit(w1, value, gradient):
     def squared_error(w):
@@ -195,7 +195,7 @@ def test_one_hidden_unit(w1, value, gradient):
     assert_allclose(bar(squared_error, np.array([w1, 2])), gradient)
 
 
-@pytest.mark.solution("12.1")
+@pytest.mark.solution("12.1", printed="f7fdbbc1")
 def test_the_values_and_bars_on_the_way_through_one_active_unit():
     h = max(3.0 * 2, 0)
     assert (h, 2 * h) == (6, 12)
@@ -204,7 +204,7 @@ def test_the_values_and_bars_on_the_way_through_one_active_unit():
     assert_allclose(bar(lambda a: (2 * max(a[0], 0) - 7) ** 2, np.array([6.0])), 20)
 
 
-@pytest.mark.solution("12.2")
+@pytest.mark.solution("12.2", printed="1d31f774")
 def test_twins_stay_twins_and_a_zero_start_learns_only_the_class_frequencies():
     twins = [0, 0, 2, 3, 4]
     incoming, bias, outgoing, _ = descend([W1[:, twins], b1[twins], W2[twins], b2], tanh)
@@ -217,7 +217,7 @@ def test_twins_stay_twins_and_a_zero_start_learns_only_the_class_frequencies():
     assert_allclose(softmax(last), Y.mean(axis=0), atol=1e-6)
 
 
-@pytest.mark.solution("12.3")
+@pytest.mark.solution("12.3", printed="db12c92f")
 def test_the_vector_jacobian_product_of_the_softmax():
     def printed(p_bar):
         return P[0] * p_bar - (P[0] @ p_bar) * P[0]
@@ -227,7 +227,7 @@ def test_the_vector_jacobian_product_of_the_softmax():
     assert_allclose(printed(-Y[0] / P[0]), P[0] - Y[0])
 
 
-@pytest.mark.solution("12.4")
+@pytest.mark.solution("12.4", printed="1779df01")
 def test_steady_and_alternating_gradients():
     c, beta = 3.7, 0.9
     gradients = np.tile([[c, c], [c, -c]], (150, 1))
@@ -239,7 +239,7 @@ def test_steady_and_alternating_gradients():
     assert_allclose(momentum[0] / momentum[1], 19)
 
 
-@pytest.mark.solution("12.5")
+@pytest.mark.solution("12.5", printed="060a8fb8")
 def test_rescaling_a_relu_unit_keeps_the_loss_and_the_prior_balances_it():
     def rescaled(c):
         return W1 * c, b1 * c, W2 / c[:, None]

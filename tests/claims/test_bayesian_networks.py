@@ -49,13 +49,13 @@ def mode():
     return laplace_approximation(model.log_posterior(x[:, None], y), theta).posterior.mean
 
 
-@pytest.mark.equation("20.1")
+@pytest.mark.equation("20.1", printed="05bb70df")
 def test_the_network_is_an_ordinary_mlp_with_scaled_weights():
     assert_allclose(f(x, theta), model.network(theta).outputs(x[:, None])[:, 0])
     assert model.n_parameters == P
 
 
-@pytest.mark.equation("20.2")
+@pytest.mark.equation("20.2", printed="74aa1fba")
 def test_the_log_posterior_differs_from_the_log_joint_by_a_constant():
     def joint(t):
         return stats.norm(f(x, t), sigma).logpdf(y).sum() + stats.norm.logpdf(t).sum()
@@ -64,7 +64,7 @@ def test_the_log_posterior_differs_from_the_log_joint_by_a_constant():
     assert_allclose(log_p(theta), model.log_posterior(x[:, None], y)(theta))
 
 
-@pytest.mark.equation("20.3")
+@pytest.mark.equation("20.3", printed="88d20350")
 def test_the_kernel_is_the_covariance_of_the_prior_curves():
     rng = np.random.default_rng(1)
     a = rng.multivariate_normal(np.zeros(5), tau_1**2 * (1 + np.outer(x, x)), 200_000)
@@ -75,7 +75,7 @@ def test_the_kernel_is_the_covariance_of_the_prior_curves():
     assert_allclose(tau_1**2 * (1 + np.outer(x, x)), np.cov((tau_1 * (w * x + b)).T), atol=0.1)
 
 
-@pytest.mark.equation("20.4")
+@pytest.mark.equation("20.4", printed="24e24e6e")
 def test_the_mixture_over_posterior_draws_tends_to_the_predictive():
     X, x_new = np.c_[x, np.ones(5)], np.array([3.0, 1.0])
     belief = posterior(X, y, prior=Gaussian.isotropic(2, var=0.6), noise_var=sigma**2)
@@ -85,13 +85,13 @@ def test_the_mixture_over_posterior_draws_tends_to_the_predictive():
     )
 
 
-@pytest.mark.equation("20.5")
+@pytest.mark.equation("20.5", printed="4dec5758")
 def test_the_mixtures_variance():
     first, second = (quad(lambda t, k=k: t**k * mixture(t), -5, 6)[0] for k in (1, 2))
     assert_allclose([f_s.mean(), np.mean((f_s - f_s.mean()) ** 2) + sigma**2], [first, second - first**2])
 
 
-@pytest.mark.equation("20.6")
+@pytest.mark.equation("20.6", printed="c99b1e02")
 def test_the_error_of_the_linear_model_is_of_second_order(mode):
     phi = model.jacobian(mode, x[:, None])
     errors = [np.linalg.norm(f(x, mode + t * theta) - f(x, mode) - phi @ (t * theta)) for t in (1e-3, 1e-4)]
@@ -99,7 +99,7 @@ def test_the_error_of_the_linear_model_is_of_second_order(mode):
     assert_allclose(features(x, mode), phi, atol=1e-8)
 
 
-@pytest.mark.equation("20.7")
+@pytest.mark.equation("20.7", printed="ad07cd78")
 def test_the_precision_is_the_linear_models_and_the_hessian_has_one_more_term(mode):
     J, r = features(x, mode), y - f(x, mode)
     printed = np.eye(P) + J.T @ J / sigma**2
@@ -114,7 +114,7 @@ def test_the_precision_is_the_linear_models_and_the_hessian_has_one_more_term(mo
     assert_allclose(printed - hessian(lambda t: r @ f(x, t)) / sigma**2, -hessian(log_p), atol=1e-4)
 
 
-@pytest.mark.equation("20.8")
+@pytest.mark.equation("20.8", printed="057b3b95")
 def test_the_linearised_prediction_is_that_of_draws_through_the_linear_model(mode):
     rng, J, x_new = np.random.default_rng(2), features(x, mode), np.array([-0.3])
     cov, phi = inv(np.eye(P) + J.T @ J / sigma**2), features(x_new, mode)[0]
@@ -122,19 +122,19 @@ def test_the_linearised_prediction_is_that_of_draws_through_the_linear_model(mod
     assert_allclose([f(x_new, mode)[0], phi @ cov @ phi + sigma**2], [targets.mean(), targets.var()], atol=0.003)
 
 
-@pytest.mark.equation("20.9")
+@pytest.mark.equation("20.9", printed="647948f2")
 def test_the_log_density():
     printed = np.log(stats.norm(f_s, sigma).pdf(0.6).sum()) - np.log(3)
     assert_allclose(printed, MixturePredictive(f_s[:, None], aleatoric_var=sigma**2).log_density([0.6]))
     assert_allclose(quad(lambda t: np.exp(np.log(stats.norm(f_s, sigma).pdf(t).sum()) - np.log(3)), -5, 6)[0], 1)
 
 
-@pytest.mark.equation("20.10")
+@pytest.mark.equation("20.10", printed="f01e2614")
 def test_the_level_is_the_mass_below_the_target():
     assert_allclose(stats.norm.cdf((0.6 - f_s) / sigma).mean(), quad(mixture, -5, 0.6)[0])
 
 
-@pytest.mark.solution("20.1")
+@pytest.mark.solution("20.1", printed="f74354be")
 def test_the_copies_of_a_mode_average_to_a_constant_network():
     units = theta[:-1].reshape(3, m)
     copies = np.array(
@@ -150,7 +150,7 @@ def test_the_copies_of_a_mode_average_to_a_constant_network():
     assert f"{2**16 * math.factorial(16):.1e}" == "1.4e+18"
 
 
-@pytest.mark.solution("20.2")
+@pytest.mark.solution("20.2", printed="704a64a2")
 def test_the_fourth_moment_approaches_a_gaussians():
     rng = np.random.default_rng(3)
     g = np.tanh(rng.normal(0, 0.5, (1_000_000, m)))
@@ -160,13 +160,13 @@ def test_the_fourth_moment_approaches_a_gaussians():
     )
 
 
-@pytest.mark.solution("20.3")
+@pytest.mark.solution("20.3", printed="bb2151da")
 def test_the_log_of_the_mean_against_the_mean_of_the_logs():
     each = stats.norm([0, 4]).logpdf(0)
     assert_allclose([*each, np.log(np.exp(each).mean()), each.mean()], [-0.92, -8.92, -1.61, -4.92], atol=0.005)
 
 
-@pytest.mark.solution("20.4")
+@pytest.mark.solution("20.4", printed="c90ca756")
 def test_a_straight_step_leaves_the_hyperbola():
     peak = argmin(lambda t: (2.5 - t[0] * t[1]) ** 2 / (2 * sigma**2) + t @ t / 2, [1.0, 2.0])
     assert_allclose(peak, np.sqrt(2.5 - sigma**2), atol=1e-6)
@@ -178,7 +178,7 @@ def test_a_straight_step_leaves_the_hyperbola():
     assert sp.expand((h + t / sp.sqrt(2)) * (h - t / sp.sqrt(2)) - h**2) == -(t**2) / 2
 
 
-@pytest.mark.solution("20.5")
+@pytest.mark.solution("20.5", printed="cd743339")
 def test_an_empty_forecast_is_calibrated_too():
     rng = np.random.default_rng(4)
     inputs = rng.normal(size=200_000)

@@ -97,20 +97,20 @@ def mean_and_precision():
     return theta, omega, joint / np.sum(joint * cell), cell
 
 
-@pytest.mark.equation("5.1")
+@pytest.mark.equation("5.1", printed="ae0c1d37")
 def test_the_area_under_the_beta_shape():
     assert_allclose(B(a, b), area(lambda t: t ** (a - 1) * (1 - t) ** (b - 1), 0, 1))
     assert_allclose(0.3 ** (a - 1) * 0.7 ** (b - 1) / B(a, b), stats.beta(a, b).pdf(0.3))
     assert_allclose(B(2, 2), 1 / 6)
 
 
-@pytest.mark.equation("5.2")
+@pytest.mark.equation("5.2", printed="91e7324e")
 def test_heads_and_tails_add_to_the_pseudo_counts(coin):
     h, n, points = flips.sum(), len(flips), [0.2, 0.5, 0.9]
     assert_allclose(stats.beta(a + h, b + n - h).pdf(points), coin.density(points))
 
 
-@pytest.mark.equation("5.3")
+@pytest.mark.equation("5.3", printed="c8cef1dc")
 def test_the_next_flip_averages_the_prior_mean_and_the_mle(coin):
     h, n = flips.sum(), len(flips)
     second_line = (a + b) / (a + b + n) * a / (a + b) + n / (a + b + n) * h / n
@@ -123,7 +123,7 @@ def shape_of_mean_and_precision(point, kappa, kappa_mu, a, constant):
     return point[1] ** (a - 1 / 2) * np.exp(-point[1] * (b + kappa / 2 * (point[0] - mu) ** 2))
 
 
-@pytest.mark.equation("5.4")
+@pytest.mark.equation("5.4", printed="067fe3b1")
 @pytest.mark.parametrize(
     ("likelihood", "f", "theta", "alpha", "t", "c"),
     [
@@ -161,7 +161,7 @@ def test_one_observation_adds_to_the_counts_in_every_family(likelihood, f, theta
     assert_allclose(likelihood * f(theta, *alpha), c * f(theta, *np.add(alpha, t)))
 
 
-@pytest.mark.equation("5.5")
+@pytest.mark.equation("5.5", printed="b8580f14")
 def test_the_evidence_is_a_ratio_of_normalising_constants(coin, rate):
     alpha = np.array([a, b])
     assert_allclose(B(*alpha + sum(np.array([k, 1 - k]) for k in flips)) / B(*alpha), coin.evidence)
@@ -169,7 +169,7 @@ def test_the_evidence_is_a_ratio_of_normalising_constants(coin, rate):
     assert_allclose(gamma_Z(*alpha_n) / gamma_Z(*alpha) * np.prod(1 / factorial(events)), rate.evidence)
 
 
-@pytest.mark.equation("5.6")
+@pytest.mark.equation("5.6", printed="f52bbe3e")
 def test_the_predictive_is_a_ratio_of_normalising_constants(mean):
     def Z(q, r):
         return np.sqrt(2 * np.pi / q) * np.exp(r**2 / (2 * q))
@@ -182,7 +182,7 @@ def test_the_predictive_is_a_ratio_of_normalising_constants(mean):
     assert_allclose(printed, mean.average(lambda theta: stats.norm.pdf(2.3, theta, sigma)))
 
 
-@pytest.mark.equation("5.7")
+@pytest.mark.equation("5.7", printed="0b5beeb1")
 @pytest.mark.parametrize("new", [0, 4])
 def test_the_beta_binomial(coin, new):
     a_n, b_n, m = a + flips.sum(), b + len(flips) - flips.sum(), 6
@@ -190,19 +190,19 @@ def test_the_beta_binomial(coin, new):
     assert_allclose(printed, coin.average(lambda t: stats.binom.pmf(new, m, t)))
 
 
-@pytest.mark.equation("5.8")
+@pytest.mark.equation("5.8", printed="095d9c43")
 def test_the_area_under_the_gamma_shape():
     assert_allclose(gamma_Z(a, b), area(lambda t: t ** (a - 1) * np.exp(-b * t), 0, np.inf))
     assert_allclose(0.8 ** (a - 1) * np.exp(-b * 0.8) / gamma_Z(a, b), stats.gamma(a, scale=1 / b).pdf(0.8))
 
 
-@pytest.mark.equation("5.9")
+@pytest.mark.equation("5.9", printed="797705e4")
 def test_events_and_periods_add(rate):
     points = [0.5, 2, 4]
     assert_allclose(stats.gamma(a + events.sum(), scale=1 / (b + len(events))).pdf(points), rate.density(points))
 
 
-@pytest.mark.equation("5.10")
+@pytest.mark.equation("5.10", printed="056ac302")
 @pytest.mark.parametrize("new", [0, 3])
 def test_the_negative_binomial(rate, new):
     a_n, b_n = a + events.sum(), b + len(events)
@@ -220,7 +220,7 @@ def test_the_horse_kicks_give_bortkiewiczs_table():
     assert_allclose(posterior.interval(), [0.5085822163718077, 0.7247172629436172])
 
 
-@pytest.mark.equation("5.11")
+@pytest.mark.equation("5.11", printed="46c2b967")
 def test_the_area_under_the_dirichlet_shape():
     assert_allclose(dirichlet_Z(concentration), over_triangle(lambda theta: np.prod(theta ** (concentration - 1))))
     theta = np.array([0.2, 0.3, 0.5])
@@ -228,7 +228,7 @@ def test_the_area_under_the_dirichlet_shape():
     assert_allclose(printed, stats.dirichlet(concentration).pdf(theta))
 
 
-@pytest.mark.equation("5.12")
+@pytest.mark.equation("5.12", printed="a2a12c1f")
 def test_the_dirichlet_update_and_a_new_batch():
     a_n, new = concentration + seen, np.array([2, 1, 2])
     c = factorial(new.sum()) / factorial(new).prod()
@@ -237,13 +237,13 @@ def test_the_dirichlet_update_and_a_new_batch():
     assert_allclose(printed, stats.dirichlet_multinomial(a_n, 5).pmf(new))
 
 
-@pytest.mark.equation("5.13")
+@pytest.mark.equation("5.13", printed="e701a394")
 @pytest.mark.parametrize("k", range(3))
 def test_the_next_category(k):
     assert_allclose((concentration[k] + seen[k]) / np.sum(concentration + seen), shares_average(lambda theta: theta[k]))
 
 
-@pytest.mark.equation("5.14")
+@pytest.mark.equation("5.14", printed="e21fd46a")
 def test_completing_the_square():
     q, r, theta = sp.symbols("q r theta")
     assert sp.expand(-q / 2 * theta**2 + r * theta - (-q / 2 * (theta - r / q) ** 2 + r**2 / (2 * q))) == 0
@@ -254,13 +254,13 @@ def mean_update():
     return var_n * (mu_0 / tau**2 + len(y) * y.mean() / sigma**2), var_n
 
 
-@pytest.mark.equation("5.15")
+@pytest.mark.equation("5.15", printed="5f2033cf")
 def test_precisions_add(mean):
     (mu_n, var_n), points = mean_update(), [0.5, 1.4, 2.0]
     assert_allclose(stats.norm(mu_n, np.sqrt(var_n)).pdf(points), mean.density(points))
 
 
-@pytest.mark.equation("5.16")
+@pytest.mark.equation("5.16", printed="75a2c0df")
 @pytest.mark.parametrize("new", [0.2, 2.3])
 def test_predictive_variances_add(mean, new):
     mu_n, var_n = mean_update()
@@ -268,14 +268,14 @@ def test_predictive_variances_add(mean, new):
     assert_allclose(printed, mean.average(lambda t: stats.norm.pdf(new, t, sigma)))
 
 
-@pytest.mark.equation("5.17")
+@pytest.mark.equation("5.17", printed="42934b38")
 def test_the_normal_inverse_gamma_is_a_gamma_times_a_gaussian():
     theta, omega = np.array([-1.0, 0.3, 2.0]), np.array([0.4, 2.2, 1.3])
     product = stats.gamma.pdf(omega, a, scale=1 / b) * stats.norm.pdf(theta, mu_0, (kappa * omega) ** -0.5)
     assert_allclose(normal_inverse_gamma(theta, omega, mu_0, kappa, a, b), product)
 
 
-@pytest.mark.equation("5.18")
+@pytest.mark.equation("5.18", printed="b8fd025f")
 def test_the_normal_inverse_gamma_update(mean_and_precision):
     theta, omega, density, _ = mean_and_precision
     printed = normal_inverse_gamma(theta, omega, *normal_inverse_gamma_update(y, mu_0, kappa, a, b))
@@ -283,7 +283,7 @@ def test_the_normal_inverse_gamma_update(mean_and_precision):
     assert_allclose(normal_inverse_gamma_update(np.array([1, 2, 3]), 0, 1, 1, 1), [1.5, 4, 2.5, 3.5])
 
 
-@pytest.mark.equation("5.19")
+@pytest.mark.equation("5.19", printed="5fcbb05c")
 def test_the_predictive_is_students_t(mean_and_precision):
     theta, omega, density, cell = mean_and_precision
     mu_n, kappa_n, a_n, b_n = normal_inverse_gamma_update(y, mu_0, kappa, a, b)
@@ -297,7 +297,7 @@ def test_the_predictive_is_students_t(mean_and_precision):
         assert_allclose(printed(new) / area(printed, -np.inf, np.inf), averaged, rtol=1e-6)
 
 
-@pytest.mark.solution("5.1")
+@pytest.mark.solution("5.1", printed="83364274")
 def test_the_variance_of_a_beta():
     mu = a / (a + b)
     assert_allclose([B(a + 2, b) / B(a, b), mu * (a + 1) / (a + b + 1)], stats.beta(a, b).moment(2))
@@ -305,7 +305,7 @@ def test_the_variance_of_a_beta():
     assert_allclose([stats.beta(6, 14).mean(), stats.beta(6, 14).std()], [0.3, 0.1])
 
 
-@pytest.mark.solution("5.2")
+@pytest.mark.solution("5.2", printed="9b5f9209")
 def test_waiting_times():
     exact = Bayes(stats.gamma(a, scale=1 / b).pdf, lambda t: t * np.exp(-t * y), (0, 30))
     a_n, b_n = a + len(y), b + y.sum()
@@ -314,20 +314,20 @@ def test_waiting_times():
     assert_allclose(printed, exact.average(lambda t: t * np.exp(-t * 2.3)))
 
 
-@pytest.mark.solution("5.3")
+@pytest.mark.solution("5.3", printed="5e4edfff")
 def test_the_predictive_count_varies_more_than_a_poisson():
     assert_allclose(a * (a + 1) / b**2, stats.gamma(a, scale=1 / b).moment(2))
     assert_allclose([a / b, a / b + a / b**2], stats.nbinom(a, b / (b + 1)).stats("mv"))
 
 
-@pytest.mark.solution("5.4")
+@pytest.mark.solution("5.4", printed="25c25b48")
 def test_a_conflict_shows_in_the_evidence_and_not_in_the_posterior():
     exact = Bayes(stats.norm.pdf, lambda t: stats.norm.pdf(10, t), (-3, 13))
     assert_allclose(stats.norm(5, np.sqrt(1 / 2)).pdf([4, 5, 7]), exact.density([4, 5, 7]))
     assert_allclose(stats.norm(0, np.sqrt(2)).pdf(10), exact.evidence)
 
 
-@pytest.mark.solution("5.5")
+@pytest.mark.solution("5.5", printed="b65d8e74")
 def test_a_mixture_of_betas_is_conjugate():
     exact = Bayes(lambda t: (stats.beta.pdf(t, 10, 10) + 1) / 2, lambda t: t**5, (0, 1))
     ordinary, bent = B(15, 10) / B(10, 10), B(6, 1) / B(1, 1)

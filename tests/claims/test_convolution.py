@@ -50,7 +50,7 @@ def measured_field(sizes, strides, side):
     return np.count_nonzero(value_and_grad(first_unit)(np.ones((1, side, 1, 1)))[1])
 
 
-@pytest.mark.equation("14.1")
+@pytest.mark.equation("14.1", printed="70ae2717")
 def test_an_equivariant_and_local_layer_is_a_correlation():
     assert_allclose(slide(x, w, 0.7), 0.7 + np.correlate(x, w))
     # On a ring, which has no ends, solve for every local matrix that commutes with the shift.
@@ -63,20 +63,20 @@ def test_an_equivariant_and_local_layer_is_a_correlation():
     assert_allclose(x @ dense, slide(np.r_[x, x[: f - 1]], dense[:f, 0]))
 
 
-@pytest.mark.equation("14.2")
+@pytest.mark.equation("14.2", printed="d6d702c4")
 def test_a_layer_is_scipys_correlation_and_the_librarys_convolution():
     theirs = np.concatenate([signal.correlate(H, W[..., k], mode="valid")[::S, ::S] for k in range(4)], axis=2)
     assert_allclose(layer(H, W, b), theirs + b)
     assert_allclose(layer(H, W, b), convolve(H[None], W, stride=S)[0] + b)
 
 
-@pytest.mark.equation("14.3")
+@pytest.mark.equation("14.3", printed="44d4300b")
 def test_the_output_size_counts_the_places_where_a_patch_fits():
     for N, f, p, s in product(range(5, 12), range(1, 6), range(3), range(1, 5)):
         assert (N + 2 * p - f) // s + 1 == sum(start + f <= N + p for start in range(-p, N + p, s))
 
 
-@pytest.mark.equation("14.4")
+@pytest.mark.equation("14.4", printed="077d41e6")
 @pytest.mark.parametrize(("groups", "d"), [(1, 12), (2, 6), (3, 4)])
 def test_the_parameter_count_is_the_size_of_the_arrays_with_the_channels_that_a_filter_sees(groups, d):
     m, f = 18, 5
@@ -84,12 +84,12 @@ def test_the_parameter_count_is_the_size_of_the_arrays_with_the_channels_that_a_
     assert m * (f**2 * d + 1) == sum(array.size for array in network.random_parameters(rng=0)[0])
 
 
-@pytest.mark.equation("14.5")
+@pytest.mark.equation("14.5", printed="d563c193")
 def test_a_convolution_is_a_dense_layer_on_patches():
     assert_allclose(patch_matrix(H) @ W.reshape(18, 4) + np.outer(np.ones(15), b), layer(H, W, b).reshape(15, 4))
 
 
-@pytest.mark.equation("14.6")
+@pytest.mark.equation("14.6", printed="31c96415")
 def test_the_gradients_of_the_filters_the_biases_and_the_patches():
     P, flat = patch_matrix(H), W.reshape(18, 4)
     claimed = (P.T @ A_BAR).reshape(W.shape), A_BAR.T @ np.ones(15)
@@ -97,7 +97,7 @@ def test_the_gradients_of_the_filters_the_biases_and_the_patches():
     assert gradient_error(lambda P: np.vdot(P @ flat + b, A_BAR), P, gradient=A_BAR @ flat.T) < 1e-7
 
 
-@pytest.mark.equation("14.7")
+@pytest.mark.equation("14.7", printed="1503df20")
 def test_a_pixels_gradient_is_the_sum_over_its_copies():
     P_bar, H_bar = (A_BAR @ W.reshape(18, 4).T).reshape(*GRID, 3, 3, 2), np.zeros_like(H)
     for t, t2, j in np.ndindex(H.shape):
@@ -107,7 +107,7 @@ def test_a_pixels_gradient_is_the_sum_over_its_copies():
     assert gradient_error(lambda H: np.vdot(layer(H, W, b), A_BAR), H, gradient=H_bar) < 1e-7
 
 
-@pytest.mark.equation("14.8")
+@pytest.mark.equation("14.8", printed="f04a4832")
 def test_pooling_keeps_each_windows_maximum_and_sends_the_gradient_to_it():
     M, H_bar, M_bar = np.zeros((*GRID, 2)), np.zeros_like(H), A_BAR[:, :2].reshape(*GRID, 2)
     for r, c, j in np.ndindex(M.shape):
@@ -127,13 +127,13 @@ def test_away_from_the_border_global_pooling_is_invariant_only_to_multiples_of_t
     assert not np.allclose(pooled(1, stride=2), pooled(0, stride=2))
 
 
-@pytest.mark.equation("14.9")
+@pytest.mark.equation("14.9", printed="59f22e53")
 @pytest.mark.parametrize(("sizes", "strides"), [([3, 3], [1, 1]), ([5, 2, 4, 3], [3, 2, 1, 2])])
 def test_the_receptive_field_is_where_the_gradient_reaches(sizes, strides):
     assert fields(sizes, strides)[-1] == measured_field(sizes, strides, 60)
 
 
-@pytest.mark.solution("14.1")
+@pytest.mark.solution("14.1", printed="18c254dc")
 def test_a_backward_pass_by_hand():
     def loss(x, w):
         return slide(x, w).max() + slide(x, w)[-1]
@@ -144,7 +144,7 @@ def test_a_backward_pass_by_hand():
     assert_allclose(numerical_gradient(lambda x: loss(x, w), x), [0, 2, 1, -1], atol=1e-8)
 
 
-@pytest.mark.solution("14.2")
+@pytest.mark.solution("14.2", printed="468458c8")
 def test_a_side_of_224_needs_a_padding_of_2():
     def shapes(padding):
         return ConvNet(
@@ -155,7 +155,7 @@ def test_a_side_of_224_needs_a_padding_of_2():
     assert shapes(1) != alexnet().shapes == shapes(2)
 
 
-@pytest.mark.solution("14.3")
+@pytest.mark.solution("14.3", printed="f00fdd3b")
 def test_alexnets_last_maps_see_195_pixels():
     windows = [layer for layer in alexnet().layers if isinstance(layer, Convolution | MaxPool)]
     sizes, strides = [layer.size for layer in windows], [layer.stride for layer in windows]
@@ -171,19 +171,19 @@ def test_response_normalisation_is_as_described():
     assert_allclose(ours.ravel(), h / (2 + 1e-4 * squares) ** 0.75)
 
 
-@pytest.mark.solution("14.4")
+@pytest.mark.solution("14.4", printed="ee6b8d99")
 def test_the_backward_pass_slides_the_reversed_filter():
     a_bar = A_BAR[:6, 0]
     assert_allclose(slide(np.pad(a_bar, len(w) - 1), w[::-1]), numerical_gradient(lambda x: slide(x, w) @ a_bar, x))
 
 
-@pytest.mark.solution("14.5")
+@pytest.mark.solution("14.5", printed="e6c2e1b3")
 def test_relu_commutes_with_the_maximum_but_not_with_the_mean():
     assert_allclose(relu(max_pool(H[None] - 1, size=2)), max_pool(relu(H[None] - 1), size=2))
     assert (relu([1, -1]).mean(), relu(np.mean([1, -1]))) == (0.5, 0)
 
 
-@pytest.mark.solution("14.6")
+@pytest.mark.solution("14.6", printed="e4887d2b")
 def test_summing_a_linear_filters_outputs_measures_only_the_ink():
     for row in (x, rng.permutation(x)):
         assert slide(np.pad(row, len(w) - 1), w).sum() == pytest.approx(w.sum() * x.sum())

@@ -32,7 +32,7 @@ def narrowing(X, tau=tau, sigma=sigma):
     return np.sum(np.log(1 + tau**2 * np.linalg.svd(X, compute_uv=False) ** 2 / sigma**2)) / 2
 
 
-@pytest.mark.equation("16.1")
+@pytest.mark.equation("16.1", printed="27e250bc")
 def test_the_posterior_of_a_model_is_its_share_of_the_simulations_that_match_the_data():
     rng, priors, beliefs = np.random.default_rng(0), np.array([0.7, 0.3]), np.array([[8.0, 8], [2, 1]])
     model = rng.choice(2, 400_000, p=priors)
@@ -41,7 +41,7 @@ def test_the_posterior_of_a_model_is_its_share_of_the_simulations_that_match_the
     assert_allclose(np.mean(model[heads == 4]), (evidences * priors)[1] / (evidences @ priors), atol=0.006)
 
 
-@pytest.mark.equation("16.2")
+@pytest.mark.equation("16.2", printed="e77f6077")
 def test_the_covariance_of_simulated_targets():
     rng = np.random.default_rng(0)
     weights = rng.normal(0, tau, (300_000, d))
@@ -52,7 +52,7 @@ def test_the_covariance_of_simulated_targets():
     assert_allclose(np.cov(targets.T), C, atol=0.03, rtol=0.01)
 
 
-@pytest.mark.equation("16.3")
+@pytest.mark.equation("16.3", printed="cc50fde1")
 def test_the_closed_form_is_the_integral():
     x = X[:, 0]
     C = tau**2 * np.outer(x, x) + sigma**2 * np.eye(n)
@@ -61,7 +61,7 @@ def test_the_closed_form_is_the_integral():
     assert_allclose(printed, np.log(area))
 
 
-@pytest.mark.equation("16.4")
+@pytest.mark.equation("16.4", printed="a489096d")
 @pytest.mark.parametrize("rows", [n, 2])
 def test_fit_less_size_less_narrowing(rows):
     A, b = X[:rows], y[:rows]
@@ -69,21 +69,21 @@ def test_fit_less_size_less_narrowing(rows):
     assert_allclose(stats.norm(A @ mu, sigma).logpdf(b).sum() - mu @ mu / (2 * tau**2) - narrowing(A), evidence(A, b))
 
 
-@pytest.mark.equation("16.5")
+@pytest.mark.equation("16.5", printed="c83a2f18")
 def test_the_derivatives_in_the_log_variances():
     mu, rss, d_eff = mean_rss_and_d_eff(tau**2, sigma**2)
     slopes = numerical_gradient(lambda logs: evidence(X, y, *np.exp(logs)), np.log([tau**2, sigma**2]))
     assert_allclose(2 * slopes, [mu @ mu / tau**2 - d_eff, rss / sigma**2 - n + d_eff], rtol=1e-6)
 
 
-@pytest.mark.equation("16.6")
+@pytest.mark.equation("16.6", printed="e6d2669c")
 def test_the_maximum_is_a_fixed_point():
     best = np.exp(argmin(lambda logs: -evidence(X, y, *np.exp(logs)), [0, 0]))
     mu, rss, d_eff = mean_rss_and_d_eff(*best)
     assert_allclose(best, [mu @ mu / d_eff, rss / (n - d_eff)], rtol=1e-5)
 
 
-@pytest.mark.equation("16.7")
+@pytest.mark.equation("16.7", printed="d2dfacb3")
 def test_the_evidence_is_a_sum_of_predictions_in_any_order():
     belief, total = Gaussian.isotropic(d, var=tau**2), 0
     for i in np.random.default_rng(0).permutation(n):
@@ -92,7 +92,7 @@ def test_the_evidence_is_a_sum_of_predictions_in_any_order():
     assert_allclose(total, evidence())
 
 
-@pytest.mark.solution("16.1")
+@pytest.mark.solution("16.1", printed="8b9aec21")
 @pytest.mark.parametrize(("target", "tau2", "mean"), [(3, 8, 8 / 3), (0.5, 0, 0)])
 def test_the_best_prior_for_one_example(target, tau2, mean):
     best = minimize_scalar(lambda t: -stats.norm(0, np.sqrt(t + 1)).logpdf(target), bounds=(0, 50)).x
@@ -104,7 +104,7 @@ def test_the_best_prior_for_one_example(target, tau2, mean):
     assert_allclose(-(target**2 / v + np.log(2 * np.pi * v)) / 2, np.log(area))
 
 
-@pytest.mark.solution("16.2")
+@pytest.mark.solution("16.2", printed="6ea1d7fd")
 @pytest.mark.parametrize(("n", "stated"), [(10, "0.19"), (10_000, "4.4")])
 def test_one_z_can_count_either_way(n, stated):
     z, noise = 2.5, np.random.default_rng(0).normal(0, sigma, n)
@@ -114,7 +114,7 @@ def test_one_z_can_count_either_way(n, stated):
     assert f"{np.exp(null - free):.2g}" == stated
 
 
-@pytest.mark.solution("16.3")
+@pytest.mark.solution("16.3", printed="ce26d053")
 def test_the_information_criterion_is_off_by_a_constant():
     c, gaps = np.linalg.svd(X, compute_uv=False) ** 2 / n, []
     assert_allclose(narrowing(X), d / 2 * np.log(n) + np.sum(np.log(1 / n + tau**2 * c / sigma**2)) / 2)
@@ -128,7 +128,7 @@ def test_the_information_criterion_is_off_by_a_constant():
     assert round(3 * np.log(80), 1) == 13.1 > 3 * (ninth - cubic)
 
 
-@pytest.mark.solution("16.4")
+@pytest.mark.solution("16.4", printed="7d4f4c31")
 def test_an_unseen_feature_is_free_and_widens_the_prediction():
     def predict(X, new):
         weights = posterior(X, y, prior=Gaussian.isotropic(X.shape[1], var=tau**2), noise_var=sigma**2)
@@ -140,7 +140,7 @@ def test_an_unseen_feature_is_free_and_widens_the_prediction():
     assert_allclose(predict(padded, [*new, u]).var, predict(X, new).var + tau**2 * u**2)
 
 
-@pytest.mark.solution("16.5")
+@pytest.mark.solution("16.5", printed="eba5e17d")
 @pytest.mark.parametrize("k", [1.5, 3, 20])
 def test_the_evidence_is_seldom_badly_misleading(k):
     truth, rival = (stats.multivariate_normal(np.zeros(n), cov) for cov in (C, C + 3 * np.eye(n) * X[:, 0] ** 2 / n))

@@ -20,7 +20,7 @@ sigma, tau, ell = 0.7, 0.4, 1.6
 POINTS = np.array([[-0.4], [0.1], [1.3]])
 
 
-@pytest.mark.equation("17.1")
+@pytest.mark.equation("17.1", printed="552f66d8")
 def test_random_weights_give_the_inner_product_of_the_features():
     weights = np.random.default_rng(0).normal(0, tau, (300_000, d))
     values = weights @ X.T
@@ -28,7 +28,7 @@ def test_random_weights_give_the_inner_product_of_the_features():
     assert_allclose(np.cov(values.T), tau**2 * X @ X.T, atol=0.02, rtol=0.01)
 
 
-@pytest.mark.equation("17.2")
+@pytest.mark.equation("17.2", printed="b899c8e0")
 def test_bumps_everywhere_give_the_rbf_kernel():
     a, b = -0.4, 1.3
     area = quad(lambda c: np.exp(-((a - c) ** 2) / ell**2) * np.exp(-((b - c) ** 2) / ell**2), -np.inf, np.inf)[0]
@@ -43,7 +43,7 @@ def test_the_table_of_kernels():
     assert_allclose(RationalQuadratic(length_scale=ell, shape=a)(POINTS), (1 + r**2 / (2 * a * ell**2)) ** -a)
 
 
-@pytest.mark.equation("17.3")
+@pytest.mark.equation("17.3", printed="52ac136e")
 def test_sums_and_products_of_independent_functions():
     first, second = 0.5 * RBF(length_scale=ell), 1.5 * Periodic(length_scale=0.8, period=2)
     f1, f2 = (gp_prior(POINTS, kernel=kernel).sample(400_000, rng=k) for k, kernel in enumerate([first, second]))
@@ -51,7 +51,7 @@ def test_sums_and_products_of_independent_functions():
     assert_allclose(np.cov((f1 * f2).T), first(POINTS) * second(POINTS), atol=0.015)
 
 
-@pytest.mark.equation("17.4")
+@pytest.mark.equation("17.4", printed="9028f729")
 def test_the_posterior_is_the_joint_density_normalised():
     kernel, new = 2.5 * RBF(length_scale=ell), X[:1] + 0.6
     C, k = kernel(X) + sigma**2 * np.eye(n), kernel(X, new)[:, 0]
@@ -63,7 +63,7 @@ def test_the_posterior_is_the_joint_density_normalised():
     assert_allclose(kernel(new)[0, 0] - k @ inv(C) @ k, np.average((values - mean) ** 2, weights=density))
 
 
-@pytest.mark.equation("17.5")
+@pytest.mark.equation("17.5", printed="288e047b")
 @pytest.mark.parametrize("rows", [n, 2])
 def test_the_two_views_agree(rows):
     A, b = X[:rows], y[:rows]
@@ -73,7 +73,7 @@ def test_the_two_views_agree(rows):
     assert_allclose(tau**2 * np.eye(d) - tau**4 * A.T @ inv(C) @ A, weights.cov)
 
 
-@pytest.mark.equation("17.6")
+@pytest.mark.equation("17.6", printed="00e03207")
 def test_the_gradient_of_the_log_evidence():
     def covariance(log_ell, noise_var):
         return 2.5 * RBF(length_scale=np.exp(log_ell))(X) + noise_var * np.eye(n)
@@ -105,7 +105,7 @@ def test_the_forecasts_from_the_1970s_level_off_while_the_record_climbs(origin):
     assert 0 < late < early < real
 
 
-@pytest.mark.solution("17.1")
+@pytest.mark.solution("17.1", printed="20d0aa96")
 def test_one_observation():
     half = np.sqrt(2 * np.log(2))
     forecast = gp_posterior([[0]], [3], kernel=RBF(length_scale=1), noise_var=0.5).predictive([[0], [half]])
@@ -116,7 +116,7 @@ def test_one_observation():
     assert_allclose([2 * k, 1 - 2 / 3 * k**2], [forecast.mean, forecast.epistemic_var])
 
 
-@pytest.mark.solution("17.2")
+@pytest.mark.solution("17.2", printed="e58dd5ed")
 def test_the_box_is_no_kernel():
     def box(X, Z):
         return np.abs(X - Z.T) <= 1
@@ -127,14 +127,14 @@ def test_the_box_is_no_kernel():
         gp_prior(inputs, kernel=box)
 
 
-@pytest.mark.solution("17.3")
+@pytest.mark.solution("17.3", printed="75d4ed26")
 def test_the_variance_of_a_difference_quotient():
     h, scale = sp.symbols("h ell", positive=True)
     assert sp.limit((2 - 2 * sp.exp(-(h**2) / (2 * scale**2))) / h**2, h, 0) == 1 / scale**2
     assert sp.limit((2 - 2 * sp.exp(-h / scale)) / h**2 / (2 / (h * scale)), h, 0) == 1
 
 
-@pytest.mark.solution("17.4")
+@pytest.mark.solution("17.4", printed="c456c9a3")
 def test_the_rational_quadratic_is_a_gamma_mixture():
     a, r = 2.5, 1.3
     average = quad(lambda u: stats.gamma.pdf(u, a, scale=1 / (a * ell**2)) * np.exp(-u * r**2 / 2), 0, np.inf)[0]
@@ -145,7 +145,7 @@ def test_the_rational_quadratic_is_a_gamma_mixture():
     assert_allclose([first_line, (b / (b + r**2 / 2)) ** a], average)
 
 
-@pytest.mark.solution("17.5")
+@pytest.mark.solution("17.5", printed="adae0da6")
 def test_the_matern_process_remembers_only_its_last_value():
     forecast = gp_posterior(POINTS, y[:3], kernel=Matern12(length_scale=ell), noise_var=1e-12).predictive([[2]])
     rho = np.exp(-(2 - 1.3) / ell)

@@ -54,7 +54,7 @@ def posterior_integral(function, target, lower=-30, upper=30):
     return quad(lambda t: function(t) * joint(t), lower, upper, points=[0])[0] / quad(joint, -30, 30, points=[0])[0]
 
 
-@pytest.mark.equation("4.1")
+@pytest.mark.equation("4.1", printed="f1654fb5")
 def test_the_laplace_density_has_area_one_and_variance_two_s_squared():
     theta, scale = sp.Symbol("theta", real=True), sp.Symbol("s", positive=True)
     printed = sp.exp(-abs(theta) / scale) / (2 * scale)
@@ -65,7 +65,7 @@ def test_the_laplace_density_has_area_one_and_variance_two_s_squared():
     assert_allclose(float(printed.subs({theta: -0.4, scale: s})), stats.laplace(0, s).pdf(-0.4))
 
 
-@pytest.mark.equation("4.2")
+@pytest.mark.equation("4.2", printed="06ba7a00")
 def test_both_lines_are_the_log_posterior_up_to_constants():
     points = np.random.default_rng(0).normal(size=(6, d))
     log_joint = np.array(
@@ -77,7 +77,7 @@ def test_both_lines_are_the_log_posterior_up_to_constants():
     assert_allclose(lasso(X, y, penalty=lam), minimum(), atol=1e-6)
 
 
-@pytest.mark.equation("4.3")
+@pytest.mark.equation("4.3", printed="a14f7a97")
 @pytest.mark.parametrize("theta", [-1.5, 0.0, 0.75])
 def test_the_slopes_of_the_lines_that_stay_under_the_absolute_value(theta):
     others = np.arange(-40, 41) / 8
@@ -86,7 +86,7 @@ def test_the_slopes_of_the_lines_that_stay_under_the_absolute_value(theta):
         assert printed == np.all(abs(theta) + g * (others - theta) <= np.abs(others))
 
 
-@pytest.mark.equation("4.4")
+@pytest.mark.equation("4.4", printed="a6fe24a6")
 @pytest.mark.parametrize("stretch", [-2, -0.01, 0.01, 2])
 def test_one_feature_is_soft_thresholded(stretch):
     z, targets = X[:, 0], stretch * y
@@ -95,7 +95,7 @@ def test_one_feature_is_soft_thresholded(stretch):
     assert_allclose(printed, line_minimum(lambda t: np.sum((targets - z * t) ** 2) + lam * abs(t)), atol=1e-6)
 
 
-@pytest.mark.equation("4.5")
+@pytest.mark.equation("4.5", printed="687cbbe9")
 def test_the_pulls_at_the_minimum():
     theta = minimum()
     pull, active = 2 * X.T @ (y - X @ theta), np.abs(theta) > 1e-7
@@ -107,7 +107,7 @@ def test_the_pulls_at_the_minimum():
         assert objective(theta + step) - objective(theta) >= np.sum((X @ step) ** 2) - 1e-4
 
 
-@pytest.mark.equation("4.6")
+@pytest.mark.equation("4.6", printed="7848043e")
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_smallest_penalty_that_gives_all_zeros(sign):
     printed = 2 * max(abs(X[:, j] @ (sign * y)) for j in range(d))
@@ -115,7 +115,7 @@ def test_the_smallest_penalty_that_gives_all_zeros(sign):
     assert np.abs(minimum(X, sign * y, 0.999 * printed)).max() > 1e-5
 
 
-@pytest.mark.equation("4.7")
+@pytest.mark.equation("4.7", printed="22fb0f30")
 def test_each_update_is_the_best_for_its_weight_and_the_sweeps_reach_the_minimum():
     theta = np.array([1.0, -2.0, 0.5, 0.8])
     for sweep in range(300):
@@ -128,7 +128,7 @@ def test_each_update_is_the_best_for_its_weight_and_the_sweeps_reach_the_minimum
     assert_allclose(theta, minimum(), atol=1e-6)
 
 
-@pytest.mark.equation("4.8")
+@pytest.mark.equation("4.8", printed="e660a775")
 def test_one_formula_holds_along_each_segment():
     for upper, lower in pairwise(lasso_path(X, y).penalties):
         middle = minimum(lam=(upper + lower) / 2)
@@ -149,7 +149,7 @@ def test_the_published_diabetes_path():
     assert_allclose(np.abs(path.weights[-1]).sum(), 3460, atol=0.05)
 
 
-@pytest.mark.equation("4.9")
+@pytest.mark.equation("4.9", printed="ed0b94f3")
 def test_the_mode_is_zero_and_the_mean_is_not():
     grid = np.arange(-4000, 4001) / 400
     belief = grid_posterior(grid, log_prior=stats.laplace.logpdf, log_likelihood=lambda t: stats.norm.logpdf(0.5, t))
@@ -159,7 +159,7 @@ def test_the_mode_is_zero_and_the_mean_is_not():
     assert_allclose([belief.mean, posterior_integral(lambda t: t, 0.5)], 0.241, atol=5e-4)
 
 
-@pytest.mark.solution("4.1")
+@pytest.mark.solution("4.1", printed="64900e2e")
 @pytest.mark.parametrize("copies", [1, 2, 3])
 def test_one_example_seen_many_times(copies):
     def mode(target):
@@ -170,7 +170,7 @@ def test_one_example_seen_many_times(copies):
     assert_allclose([soft(copies * target, 1) / copies for target in (3, 0.5)], [mode(3), mode(0.5)], atol=1e-6)
 
 
-@pytest.mark.solution("4.2")
+@pytest.mark.solution("4.2", printed="a8a5fd77")
 def test_a_path_by_hand():
     pair = np.linalg.cholesky([[1, 0.5], [0.5, 1]]).T
     targets = np.linalg.solve(pair.T, [3, 2])
@@ -182,7 +182,7 @@ def test_a_path_by_hand():
     assert_allclose(1 + 5 / 2, pulls[1], atol=1e-5)
 
 
-@pytest.mark.solution("4.3")
+@pytest.mark.solution("4.3", printed="02b3bd62")
 def test_copies_may_share_their_weight_in_any_proportion():
     z = X[:, 0]
     copies, total = np.c_[z, z], soft(z @ y, lam / 2) / (z @ z)
@@ -191,7 +191,7 @@ def test_copies_may_share_their_weight_in_any_proportion():
         assert np.isclose(objective(np.array([w, 1 - w]) * total, copies), least) == (0 <= w <= 1)
 
 
-@pytest.mark.solution("4.4")
+@pytest.mark.solution("4.4", printed="665abf5a")
 def test_a_penalty_that_silences_pure_noise():
     rng = np.random.default_rng(0)
     rows, columns, epsilon = 40, 100, 0.2
@@ -204,7 +204,7 @@ def test_a_penalty_that_silences_pure_noise():
     assert 0 < np.mean([lasso(wide, t, penalty=printed).any() for t in targets]) <= epsilon
 
 
-@pytest.mark.solution("4.5")
+@pytest.mark.solution("4.5", printed="4f698cf0")
 @pytest.mark.parametrize("target", [-1.3, 0.5, 7])
 def test_the_mean_averages_the_subgradient(target):
     positive = posterior_integral(np.ones_like, target, lower=0)

@@ -40,13 +40,13 @@ def targets():
     return X @ theta + np.random.default_rng(0).normal(0, sigma, (200_000, n))
 
 
-@pytest.mark.equation("2.1")
+@pytest.mark.equation("2.1", printed="32553b12")
 def test_independent_noise_makes_the_targets_a_spherical_gaussian(targets):
     assert_allclose(targets.mean(axis=0), X @ theta, atol=0.01)
     assert_allclose(np.cov(targets.T), sigma**2 * np.eye(n), atol=0.01)
 
 
-@pytest.mark.equation("2.2")
+@pytest.mark.equation("2.2", printed="f6f9b0b4")
 def test_the_density_of_the_inputs_adds_a_constant(best):
     mean, cov = np.arange(d) / 3, 2 * np.eye(d) + 0.5
 
@@ -59,25 +59,25 @@ def test_the_density_of_the_inputs_adds_a_constant(best):
     assert_allclose(numerical_gradient(joint, best), 0, atol=1e-4)
 
 
-@pytest.mark.equation("2.3")
+@pytest.mark.equation("2.3", printed="f827c146")
 def test_the_log_likelihood():
     printed = -n / 2 * np.log(2 * np.pi * sigma**2) - np.linalg.norm(y - X @ theta) ** 2 / (2 * sigma**2)
     assert_allclose(printed, stats.multivariate_normal(X @ theta, sigma**2).logpdf(y))
 
 
-@pytest.mark.equation("2.4")
+@pytest.mark.equation("2.4", printed="012531bc")
 def test_the_gradient_and_the_expansion_behind_it():
     assert_allclose(gradient(theta), numerical_gradient(rss, theta), rtol=1e-7)
     w, r = np.array([0.3, 0.1, -0.7, 2.0]), y - X @ theta
     assert_allclose(rss(theta) - 2 * w @ X.T @ r + np.sum((X @ w) ** 2), rss(theta + w))
 
 
-@pytest.mark.equation("2.5")
+@pytest.mark.equation("2.5", printed="bbcbc7b3")
 def test_the_normal_equations_give_the_minimum(best):
     assert_allclose(inv(X.T @ X) @ X.T @ y, best, atol=1e-6)
 
 
-@pytest.mark.equation("2.6")
+@pytest.mark.equation("2.6", printed="e2287b71")
 def test_the_fit_is_a_projection(best):
     P = X @ inv(X.T @ X) @ X.T
     assert_allclose(P @ y, X @ best, atol=1e-6)
@@ -85,18 +85,18 @@ def test_the_fit_is_a_projection(best):
     assert_allclose(np.trace(P), d)
 
 
-@pytest.mark.equation("2.7")
+@pytest.mark.equation("2.7", printed="ab2051e4")
 def test_the_most_likely_noise_variance(best):
     peak = argmin(lambda p: -stats.norm.logpdf(y, X @ p[:d], np.exp(p[d] / 2)).sum(), np.zeros(d + 1))
     assert_allclose([*best, rss(best) / n], [*peak[:d], np.exp(peak[d])], atol=1e-5)
 
 
-@pytest.mark.equation("2.8")
+@pytest.mark.equation("2.8", printed="198d4495")
 def test_the_fit_absorbs_d_dimensions_of_noise(targets):
     assert_allclose((n - d) * sigma**2, np.linalg.lstsq(X, targets.T)[1].mean(), rtol=0.01)
 
 
-@pytest.mark.equation("2.9")
+@pytest.mark.equation("2.9", printed="bbdff94b")
 def test_stepping_against_the_gradient_reaches_the_minimum(best):
     eta = 0.7 / gamma[0] ** 2
     descent = gradient_descent(gradient, theta, step_size=eta, tolerance=1e-11)
@@ -104,14 +104,14 @@ def test_stepping_against_the_gradient_reaches_the_minimum(best):
     assert_allclose(descent.weights, best, atol=1e-6)
 
 
-@pytest.mark.equation("2.10")
+@pytest.mark.equation("2.10", printed="0e8b3450")
 def test_the_error_along_each_eigenvector_is_geometric(best):
     eta, t = 0.9 / gamma[0] ** 2, 7
     after = gradient_descent(gradient, theta, step_size=eta).path[t]
     assert_allclose((1 - 2 * eta * gamma**2) ** t * (Vt @ (theta - best)), Vt @ (after - best), atol=1e-6)
 
 
-@pytest.mark.equation("2.11")
+@pytest.mark.equation("2.11", printed="9b813a70")
 def test_the_limit_on_the_step_size_is_sharp():
     limit = 1 / gamma[0] ** 2
     assert gradient_descent(gradient, theta, step_size=0.99 * limit).converged
@@ -120,7 +120,7 @@ def test_the_limit_on_the_step_size_is_sharp():
             gradient_descent(gradient, theta, step_size=fraction * limit)
 
 
-@pytest.mark.equation("2.12")
+@pytest.mark.equation("2.12", printed="02c3ed16")
 def test_the_condition_number_is_the_largest_stretch_over_the_smallest():
     def stretch(v):
         return np.linalg.norm(X @ v) / np.linalg.norm(v)
@@ -131,26 +131,26 @@ def test_the_condition_number_is_the_largest_stretch_over_the_smallest():
     assert_allclose(largest / smallest, np.linalg.cond(X))
 
 
-@pytest.mark.equation("2.13")
+@pytest.mark.equation("2.13", printed="b3c6aa4f")
 def test_the_product_squares_the_condition_number():
     assert_allclose(np.linalg.cond(X.T @ X), np.linalg.cond(X) ** 2)
 
 
-@pytest.mark.equation("2.14")
+@pytest.mark.equation("2.14", printed="96add1de")
 def test_qr_gives_the_minimum_and_keeps_the_condition_number(best):
     Q, R = np.linalg.qr(X)
     assert_allclose(R @ best, Q.T @ y, atol=1e-5)
     assert_allclose(np.linalg.cond(R), np.linalg.cond(X))
 
 
-@pytest.mark.solution("2.1")
+@pytest.mark.solution("2.1", printed="4be01760")
 def test_the_line_through_the_means():
     x = X[:, 0]
     slope = np.sum((x - x.mean()) * (y - y.mean())) / np.sum((x - x.mean()) ** 2)
     assert_allclose([slope, y.mean() - slope * x.mean()], np.polyfit(x, y, 1))
 
 
-@pytest.mark.solution("2.2")
+@pytest.mark.solution("2.2", printed="2dc6665a")
 def test_laplace_and_uniform_noise():
     r = y - X @ theta
     mean_size, worst = np.abs(r).mean(), np.abs(r).max()
@@ -162,7 +162,7 @@ def test_laplace_and_uniform_noise():
     assert_allclose([worst, -n * np.log(2 * worst)], [widths[heights.argmax()], heights.max()], rtol=1e-3)
 
 
-@pytest.mark.solution("2.3")
+@pytest.mark.solution("2.3", printed="c7db8896")
 def test_mixing_the_columns_changes_the_weights_but_not_the_fit(best):
     A = np.random.default_rng(1).normal(size=(d, d))
     mixed = least_squares(X @ A, y)
@@ -171,7 +171,7 @@ def test_mixing_the_columns_changes_the_weights_but_not_the_fit(best):
     assert_allclose(np.linalg.cond(X @ inv(np.linalg.qr(X).R)), 1)
 
 
-@pytest.mark.solution("2.4")
+@pytest.mark.solution("2.4", printed="2b12145e")
 def test_the_best_step_size():
     def slowest(eta):
         return np.linalg.norm(np.eye(d) - 2 * eta * X.T @ X, 2)
@@ -189,7 +189,7 @@ def test_the_best_step_size():
     assert_allclose(np.linalg.norm(np.linalg.matrix_power(step, n_steps), 2), 0.1, rtol=1e-4)
 
 
-@pytest.mark.solution("2.5")
+@pytest.mark.solution("2.5", printed="95509bcd")
 def test_the_product_rounds_to_a_singular_matrix():
     delta = sp.Symbol("delta", positive=True)
     exact = sp.Matrix([[1, 1], [delta, 0], [0, delta]])

@@ -39,7 +39,7 @@ def printed_hessian(w, design=design):
     return sum(p * (1 - p) * np.outer(x, x) for p, x in zip(expit(design @ w), design, strict=True))
 
 
-@pytest.mark.equation("7.1")
+@pytest.mark.equation("7.1", printed="1fe3e5da")
 def test_the_log_odds_are_linear_and_a_unit_step_multiplies_the_odds():
     model = LogisticModel(w[1:], w[0])
     no, yes = model.predict_proba(X).T
@@ -48,37 +48,37 @@ def test_the_log_odds_are_linear_and_a_unit_step_multiplies_the_odds():
     assert_allclose(yes_after / no_after, np.exp(w[2]) * yes / no)
 
 
-@pytest.mark.equation("7.2")
+@pytest.mark.equation("7.2", printed="e30da7d8")
 @pytest.mark.parametrize("logit", logits)
 def test_the_sigmoid_inverts_the_log_odds(logit):
     assert_allclose(1 / (1 + np.exp(-logit)), brentq(lambda p: np.log(p / (1 - p)) - logit, 1e-9, 1 - 1e-9))
 
 
-@pytest.mark.equation("7.3")
+@pytest.mark.equation("7.3", printed="7c66333b")
 def test_cross_entropy_is_the_negative_bernoulli_log_likelihood():
     assert_allclose(-y * np.log(p) - (1 - y) * np.log(1 - p), -stats.bernoulli.logpmf(y, p))
 
 
-@pytest.mark.equation("7.4")
+@pytest.mark.equation("7.4", printed="4094f5c0")
 def test_cross_entropy_from_the_logit():
     assert_allclose(np.log(1 + np.exp(z)) - y * z, -stats.bernoulli.logpmf(y, p))
 
 
-@pytest.mark.equation("7.5")
+@pytest.mark.equation("7.5", printed="d650f8e9")
 def test_the_gradient():
     expected = numerical_gradient(loss, w)
     assert_allclose(sum((p[i] - y[i]) * design[i] for i in range(n)), expected, rtol=1e-6)
     assert_allclose(design.T @ (p - y), expected, rtol=1e-6)
 
 
-@pytest.mark.equation("7.6")
+@pytest.mark.equation("7.6", printed="c8118a39")
 def test_the_hessian_and_its_bounds():
     assert_allclose(printed_hessian(w), numerical_hessian(loss, w), rtol=1e-5)
     curvatures = np.linalg.eigvalsh(printed_hessian(w))
     assert 0 < curvatures[0] < curvatures[-1] < norm(design, 2) ** 2 / 4
 
 
-@pytest.mark.equation("7.7")
+@pytest.mark.equation("7.7", printed="ea7515e3")
 def test_the_safe_step_never_passes_the_lowest_point_on_its_line_and_reaches_the_minimum():
     eta, path = 4 * n / norm(design, 2) ** 2, [np.zeros(3)]
     for _ in range(1500):
@@ -91,14 +91,14 @@ def test_the_safe_step_never_passes_the_lowest_point_on_its_line_and_reaches_the
         assert_allclose(fit_logistic_gradient_descent(X, y, max_steps=3).weights, path[3][1:])
 
 
-@pytest.mark.equation("7.8")
+@pytest.mark.equation("7.8", printed="9e969ceb")
 def test_the_mean_over_all_batches_is_the_full_step():
     eta, m = 0.3, 3
     steps = [w - eta / m * sum((p[i] - y[i]) * design[i] for i in batch) for batch in combinations(range(n), m)]
     assert_allclose(np.mean(steps, axis=0), w - eta / n * numerical_gradient(loss, w))
 
 
-@pytest.mark.equation("7.9")
+@pytest.mark.equation("7.9", printed="665503c5")
 def test_newtons_step_goes_to_the_bottom_of_the_bowl_and_squares_the_error():
     def step(w):
         return w - inv(printed_hessian(w)) @ design.T @ (expit(design @ w) - y)
@@ -110,7 +110,7 @@ def test_newtons_step_goes_to_the_bottom_of_the_bowl_and_squares_the_error():
         assert norm(step(best + error * w / norm(w)) - best) < 2 * error**2
 
 
-@pytest.mark.equation("7.10")
+@pytest.mark.equation("7.10", printed="33a0af2b")
 def test_standard_errors_are_the_spread_of_the_posterior_and_of_repeated_fits():
     rng, copies, x = np.random.default_rng(0), 400, np.array([0.5, 1.0, 2.0, 3.5])
     rows, truth = np.c_[np.ones(4), x], np.array([-1.3, 0.8])
@@ -126,7 +126,7 @@ def test_standard_errors_are_the_spread_of_the_posterior_and_of_repeated_fits():
     assert_allclose(printed, np.sqrt(mass @ (grid - mass @ grid) ** 2), rtol=0.01)
 
 
-@pytest.mark.equation("7.10")
+@pytest.mark.equation("7.10", printed="33a0af2b")
 def test_the_published_challenger_fit():
     flights = load_challenger()
     rows, damaged = np.c_[np.ones(23), flights.temperature_f], flights.n_damaged > 0
@@ -136,7 +136,7 @@ def test_the_published_challenger_fit():
     assert_allclose(np.sqrt(np.diag(inv(printed_hessian(best, rows)))), [7.3786, 0.1082], atol=5e-5)
 
 
-@pytest.mark.equation("7.11")
+@pytest.mark.equation("7.11", printed="9f9ec335")
 def test_the_posterior_peaks_at_the_penalised_minimum():
     tau = 0.4
     peak = argmin(lambda w: loss(w) - stats.norm.logpdf(w[1:], scale=tau).sum(), np.zeros(3))
@@ -156,7 +156,7 @@ def test_as_the_prior_widens_the_boundary_settles_and_the_weights_keep_growing()
         fit_logistic(bills, penguins.species[apart])
 
 
-@pytest.mark.equation("7.12")
+@pytest.mark.equation("7.12", printed="f0a53d10")
 def test_the_softmax_ignores_a_shift_and_is_a_sigmoid_for_two_classes():
     def printed(z):
         return np.exp(z) / np.exp(z).sum()
@@ -165,7 +165,7 @@ def test_the_softmax_ignores_a_shift_and_is_a_sigmoid_for_two_classes():
     assert_allclose(printed(logits[:2])[1], expit(logits[1] - logits[0]))
 
 
-@pytest.mark.equation("7.13")
+@pytest.mark.equation("7.13", printed="1c56de4c")
 @pytest.mark.parametrize("one_hot", np.eye(4))
 def test_the_softmax_loss_and_its_derivative(one_hot):
     def surprise(z):
@@ -175,7 +175,7 @@ def test_the_softmax_loss_and_its_derivative(one_hot):
     assert_allclose(softmax(logits) - one_hot, numerical_gradient(surprise, logits), rtol=1e-6)
 
 
-@pytest.mark.equation("7.14")
+@pytest.mark.equation("7.14", printed="e441087b")
 @pytest.mark.parametrize("shift", [0, 1000, -1000])
 def test_log_sum_exp_agrees_with_unbounded_arithmetic(shift):
     z = logits + shift
@@ -185,7 +185,7 @@ def test_log_sum_exp_agrees_with_unbounded_arithmetic(shift):
         assert np.exp(709.0) < np.exp(710.0) == np.inf
 
 
-@pytest.mark.solution("7.1")
+@pytest.mark.solution("7.1", printed="15b67a47")
 def test_one_binary_feature():
     cold, warm_labels = np.r_[np.ones(4), np.zeros(19)][:, None], [1] * 3 + [0] * 16
     f1, f0 = 3 / 4, 3 / 19
@@ -197,7 +197,7 @@ def test_one_binary_feature():
     assert fit.weights[0] > 15
 
 
-@pytest.mark.solution("7.2")
+@pytest.mark.solution("7.2", printed="28874308")
 def test_the_squared_loss_flattens_and_is_not_convex():
     z = sp.Symbol("z", real=True)
     p = 1 / (1 + sp.exp(-z))
@@ -207,7 +207,7 @@ def test_the_squared_loss_flattens_and_is_not_convex():
     assert sp.limit(squared.diff(z), z, -sp.oo) == 0
 
 
-@pytest.mark.solution("7.3")
+@pytest.mark.solution("7.3", printed="fc519e82")
 def test_newtons_method_can_overshoot():
     b = sp.Symbol("b", real=True)
     p = 1 / (1 + sp.exp(-b))
@@ -220,7 +220,7 @@ def test_newtons_method_can_overshoot():
     assert sp.cancel(total.diff(b, 2) - 2 * p * (1 - p)) == 0
 
 
-@pytest.mark.solution("7.4")
+@pytest.mark.solution("7.4", printed="cf428a53")
 def test_the_softmax_curvature_is_a_variance():
     p, v = softmax(logits), np.array([0.5, -1.0, 0.2, 1.7])
     hessian = numerical_hessian(lambda z: -np.log(softmax(z)[1]), logits)
@@ -229,7 +229,7 @@ def test_the_softmax_curvature_is_a_variance():
     assert_allclose(hessian @ np.ones(4), 0, atol=1e-6)
 
 
-@pytest.mark.solution("7.5")
+@pytest.mark.solution("7.5", printed="9d05d3d4")
 def test_two_penalised_weight_vectors_halve_the_penalty():
     penalty = 3.0
 

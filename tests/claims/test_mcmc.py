@@ -55,19 +55,19 @@ def autoregression(rho, shape):
     return lfilter([1], [1, -rho], noise)[:, 100:]
 
 
-@pytest.mark.equation("19.1")
+@pytest.mark.equation("19.1", printed="1831bdf8")
 def test_an_average_of_draws_is_unbiased_with_the_stated_variance():
     means = np.mean(np.random.default_rng(0).gamma(3, 1 / 2, (20_000, 25)), axis=1)
     assert_allclose([means.mean(), means.var()], [3 / 2, 3 / 4 / 25], rtol=0.03)
 
 
-@pytest.mark.equation("19.2")
+@pytest.mark.equation("19.2", printed="d57aed98")
 def test_the_posterior_is_stationary_and_every_start_leads_to_it():
     assert_allclose(POSTERIOR @ T, POSTERIOR)
     assert_allclose(np.linalg.matrix_power(T, 4000), [POSTERIOR] * 4)
 
 
-@pytest.mark.equation("19.3")
+@pytest.mark.equation("19.3", printed="69fcd185")
 def test_any_chain_in_detailed_balance_keeps_its_distribution():
     traffic = PROPOSAL + PROPOSAL.T
     p, chain = traffic.sum(axis=1) / traffic.sum(), traffic / traffic.sum(axis=1, keepdims=True)
@@ -75,20 +75,20 @@ def test_any_chain_in_detailed_balance_keeps_its_distribution():
     assert_allclose(p @ chain, p)
 
 
-@pytest.mark.equation("19.4")
+@pytest.mark.equation("19.4", printed="6631f498")
 def test_the_acceptance_rule_balances_an_unbalanced_proposal():
     proposed, accepted = POSTERIOR[:, None] * PROPOSAL, POSTERIOR[:, None] * T
     assert not np.allclose(proposed, proposed.T)
     assert_allclose(accepted, accepted.T)
 
 
-@pytest.mark.equation("19.5")
+@pytest.mark.equation("19.5", printed="22d1e4c5")
 def test_the_effective_size_gives_the_variance_of_a_chains_mean():
     effective = 1000 / (1 + 2 * np.sum(0.7 ** np.arange(1, 200)))
     assert_allclose(autoregression(0.7, (4000, 1000)).mean(axis=1).var(), 1.5**2 / effective, rtol=0.06)
 
 
-@pytest.mark.equation("19.6")
+@pytest.mark.equation("19.6", printed="57542ae0")
 def test_r_hat_is_a_function_of_the_analysis_of_variance():
     halves = autoregression(0.9, (8, 50))
     N, W, B = 50, halves.var(axis=1, ddof=1).mean(), halves.mean(axis=1).var(ddof=1)
@@ -96,14 +96,14 @@ def test_r_hat_is_a_function_of_the_analysis_of_variance():
     assert_allclose(np.sqrt(((N - 1) / N * W + B) / W), np.sqrt(1 + (ratio - 1) / N))
 
 
-@pytest.mark.equation("19.7")
+@pytest.mark.equation("19.7", printed="27f23149")
 def test_the_energy_is_that_of_the_posterior_times_a_standard_normal():
     theta, v = np.array([-1, 0.2, 0.9]), np.array([0.5, -2, 1.1])
     joint = stats.loggamma.logpdf(theta, 3, loc=-np.log(2)) + stats.norm.logpdf(v)
     assert_allclose(np.diff(-energy(theta, v)), np.diff(joint))
 
 
-@pytest.mark.equation("19.8")
+@pytest.mark.equation("19.8", printed="d57e93d1")
 def test_hamiltons_equations_conserve_the_energy():
     assert_allclose(energy(*slide(-0.5, 1.3, 2.7)), energy(-0.5, 1.3), rtol=1e-7)
     # The energy would be conserved backwards or at another speed too. Hamilton's rates are ∂E/∂v and −∂E/∂θ.
@@ -111,7 +111,7 @@ def test_hamiltons_equations_conserve_the_energy():
     assert_allclose([1.3, gradient(-0.5)], [by_v, -by_theta])
 
 
-@pytest.mark.equation("19.9")
+@pytest.mark.equation("19.9", printed="7e20219b")
 def test_leapfrog_follows_the_equations_reversibly_and_preserves_volume():
     assert_allclose(leapfrog(-0.5, 1.3, 0.001, 2700), slide(-0.5, 1.3, 2.7), atol=1e-5)
     theta, v = leapfrog(-0.5, 1.3, 0.6, 5)
@@ -120,7 +120,7 @@ def test_leapfrog_follows_the_equations_reversibly_and_preserves_volume():
     assert_allclose(np.linalg.det(jacobian), 1, rtol=1e-6)
 
 
-@pytest.mark.equation("19.10")
+@pytest.mark.equation("19.10", printed="7e9df16c")
 def test_a_step_of_hmc_keeps_the_posterior_only_with_its_acceptance_rule():
     rng = np.random.default_rng(0)
     theta, v = np.log(rng.gamma(3, 1 / 2, 50_000)), rng.normal(size=50_000)
@@ -131,7 +131,7 @@ def test_a_step_of_hmc_keeps_the_posterior_only_with_its_acceptance_rule():
     assert stats.kstest(np.exp(end[0]), exact).pvalue < 1e-6
 
 
-@pytest.mark.solution("19.1")
+@pytest.mark.solution("19.1", printed="a05afde4")
 def test_three_states_in_a_row():
     target = np.array([2, 1, 1]) / 4
     steps = transitions(target, np.array([[0, 1, 0], [0.5, 0, 0.5], [0, 1, 0]]))
@@ -141,7 +141,7 @@ def test_three_states_in_a_row():
     assert_allclose(arrivals / arrivals.sum(), [1 / 4, 1 / 2, 1 / 4])
 
 
-@pytest.mark.solution("19.2")
+@pytest.mark.solution("19.2", printed="f447d9f2")
 def test_a_multiplicative_proposal_without_its_correction_loses_one_event():
     def q(new, old):
         return stats.lognorm.pdf(new, 0.7, scale=old)
@@ -155,7 +155,7 @@ def test_a_multiplicative_proposal_without_its_correction_loses_one_event():
     assert stats.kstest(theta, stats.gamma(4 - 1, scale=1 / 2).cdf).pvalue > 0.01
 
 
-@pytest.mark.solution("19.3")
+@pytest.mark.solution("19.3", printed="7055bed5")
 def test_thinning_does_not_help():
     def share(rho):
         return 1 / (1 + 2 * np.sum(rho ** np.arange(1, 500)))
@@ -165,7 +165,7 @@ def test_thinning_does_not_help():
     assert share(-0.3) > 1
 
 
-@pytest.mark.solution("19.4")
+@pytest.mark.solution("19.4", printed="f6701355")
 def test_leapfrog_is_stable_below_twice_the_standard_deviation():
     theta, v, eta, c = sp.symbols("theta v eta c")
     step, h = sp.Matrix(leapfrog(theta, v, eta, 1, lambda t: -t / c**2)).jacobian([theta, v]), eta**2 / c**2
@@ -175,7 +175,7 @@ def test_leapfrog_is_stable_below_twice_the_standard_deviation():
     assert below < 5 < at < 300 < 1e20 < above
 
 
-@pytest.mark.solution("19.5")
+@pytest.mark.solution("19.5", printed="bb6ec79e")
 def test_draws_from_the_prior_pass_unless_the_likelihood_is_ranked():
     rng = np.random.default_rng(0)
     truth = rng.gamma(2, size=(4000, 1))

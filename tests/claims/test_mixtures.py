@@ -60,13 +60,13 @@ def labels_near():
     return np.array([np.all(np.abs(x - centre) < 0.1, axis=1).sum() for x in draws]), centre
 
 
-@pytest.mark.equation("10.1")
+@pytest.mark.equation("10.1", printed="9b3680a3")
 def test_the_mixture_is_the_density_of_examples_whose_labels_are_forgotten(labels_near):
     counts, centre = labels_near
     assert_allclose(joint(theta, centre).sum(), counts.sum() / 2_000_000 / 0.04, rtol=0.03)
 
 
-@pytest.mark.equation("10.2")
+@pytest.mark.equation("10.2", printed="4f373c48")
 def test_the_likelihood_sums_over_every_way_to_label_the_data():
     table = joint(theta, X[:5])
     total = sum(table[range(5), labels].prod() for labels in product(range(K), repeat=5))
@@ -74,13 +74,13 @@ def test_the_likelihood_sums_over_every_way_to_label_the_data():
     assert_allclose(log_likelihood(theta), Mixture(*theta).log_density(X).sum())
 
 
-@pytest.mark.equation("10.3")
+@pytest.mark.equation("10.3", printed="5316580c")
 def test_responsibilities_are_the_frequencies_of_the_labels_near_a_point(labels_near):
     counts, centre = labels_near
     assert_allclose(responsibilities(theta, centre)[0], counts / counts.sum(), atol=0.02)
 
 
-@pytest.mark.equation("10.4")
+@pytest.mark.equation("10.4", printed="a40ed854")
 def test_jensens_inequality_is_strict_unless_the_numbers_are_equal():
     for q, u in zip(shares, np.random.default_rng(2).lognormal(size=(n, K)), strict=True):
         assert np.all(np.log(u) < np.log(q @ u) + (u - q @ u) / (q @ u))
@@ -88,7 +88,7 @@ def test_jensens_inequality_is_strict_unless_the_numbers_are_equal():
         assert_allclose(np.log(q @ np.full(K, u[0])), q @ np.log(np.full(K, u[0])))
 
 
-@pytest.mark.equation("10.5")
+@pytest.mark.equation("10.5", printed="e18c3fe4")
 def test_the_bound_is_below_the_log_likelihood_and_touches_it_at_the_responsibilities():
     exact = Mixture(*theta).log_density(X).sum()
     assert_allclose(np.log(np.sum(shares * joint(theta) / shares, axis=1)).sum(), exact)
@@ -96,7 +96,7 @@ def test_the_bound_is_below_the_log_likelihood_and_touches_it_at_the_responsibil
     assert_allclose(bound(responsibilities(theta), theta), exact)
 
 
-@pytest.mark.equation("10.6")
+@pytest.mark.equation("10.6", printed="da75b760")
 def test_the_weighted_estimates_maximise_the_bound():
     start = np.r_[0, 0, np.tile(X.mean(axis=0), K), np.tile([0.5, 0, 0.5], K)]
     best = unpack(argmin(lambda free: -bound(shares, unpack(free)), start))
@@ -104,7 +104,7 @@ def test_the_weighted_estimates_maximise_the_bound():
         assert_allclose(printed, found, atol=1e-5)
 
 
-@pytest.mark.equation("10.7")
+@pytest.mark.equation("10.7", printed="e775fe7b")
 def test_each_link_of_the_proof_that_the_log_likelihood_never_falls():
     for free in np.random.default_rng(4).normal(0.4, 0.4, (20, 17)):
         old = unpack(free)
@@ -114,7 +114,7 @@ def test_each_link_of_the_proof_that_the_log_likelihood_never_falls():
         assert_allclose(bound(r, old), log_likelihood(old))
 
 
-@pytest.mark.equation("10.8")
+@pytest.mark.equation("10.8", printed="47691170")
 def test_a_spike_on_one_example_raises_the_likelihood_without_limit():
     x = X[:, 0]
     for sd in [0.7, 1e-3, 1e-30]:
@@ -125,7 +125,7 @@ def test_a_spike_on_one_example_raises_the_likelihood_without_limit():
     assert exact > 0
 
 
-@pytest.mark.equation("10.9")
+@pytest.mark.equation("10.9", printed="22c32de2")
 def test_em_with_some_labels_stops_where_the_printed_objective_is_flat():
     rng = np.random.default_rng(5)
     y = rng.choice(K, 120, p=pi)
@@ -154,7 +154,7 @@ def test_the_penguin_mixtures_are_those_that_scikit_learn_converges_to():
     assert_allclose(three.means, [[38.6296, 189.1359], [47.2525, 216.6232], [48.8283, 196.1724]], atol=1e-3)
 
 
-@pytest.mark.solution("10.1")
+@pytest.mark.solution("10.1", printed="4191ca57")
 def test_a_responsibility_is_a_sigmoid():
     x = np.array([1, 1 + np.log(3) / 2, -0.7, 2.9])
     r = Mixture([0.75, 0.25], [[0], [2]], [[1]]).responsibilities(x[:, None])[:, 1]
@@ -165,7 +165,7 @@ def test_a_responsibility_is_a_sigmoid():
     assert_allclose(np.log(1 / 3) - (x - 2) ** 2 / 2 + x**2 / 2, log_ratio, atol=1e-12)
 
 
-@pytest.mark.solution("10.2")
+@pytest.mark.solution("10.2", printed="2f3da1dd")
 def test_identical_components_stay_identical():
     fit = fit_mixture(X, n_components=K, start=Mixture(pi, [mu[0]] * K, Sigma[0]))
     for mixture in [fit.path[1], fit]:
@@ -175,7 +175,7 @@ def test_identical_components_stay_identical():
     assert_allclose(responsibilities((pi, [mu[0]] * K, [Sigma[0]] * K)), [pi] * n)
 
 
-@pytest.mark.solution("10.3")
+@pytest.mark.solution("10.3", printed="bb4168bc")
 def test_the_gap_is_the_kullback_leibler_divergence():
     r = Mixture(*theta).responsibilities(X)
     printed = np.sum(shares * np.log(shares / r))
@@ -183,7 +183,7 @@ def test_the_gap_is_the_kullback_leibler_divergence():
     assert_allclose(printed, stats.entropy(shares, r, axis=1).sum())
 
 
-@pytest.mark.solution("10.4")
+@pytest.mark.solution("10.4", printed="27aa7be9")
 def test_the_update_of_a_mean_is_a_scaled_gradient_step():
     gradient = numerical_gradient(lambda m: log_likelihood((pi, m.reshape(K, 2), Sigma)), mu.ravel()).reshape(K, 2)
     r = responsibilities(theta)
@@ -192,7 +192,7 @@ def test_the_update_of_a_mean_is_a_scaled_gradient_step():
         assert_allclose(mu[k] + Sigma[k] / r[:, k].sum() @ gradient[k], new, atol=1e-6)
 
 
-@pytest.mark.solution("10.5")
+@pytest.mark.solution("10.5", printed="601296fe")
 def test_narrow_equal_components_give_k_means():
     means = X[:K]
     for _ in range(20):

@@ -44,7 +44,7 @@ def xor_outputs(W, g):
     return g(CORNERS @ W).sum(axis=1)
 
 
-@pytest.mark.equation("11.1")
+@pytest.mark.equation("11.1", printed="dff7c08a")
 def test_the_logits_on_the_two_diagonals_have_the_same_sum():
     theta1, theta2, b = sp.symbols("theta1 theta2 b")
     z = {(x1, x2): theta1 * x1 + theta2 * x2 + b for x1, x2 in product([0, 1], repeat=2)}
@@ -56,21 +56,21 @@ def test_one_product_makes_xor_linear():
     assert_array_equal(x1 + x2 - 2 * x1 * x2, XOR)
 
 
-@pytest.mark.equation("11.2")
+@pytest.mark.equation("11.2", printed="aa1cbf0d")
 @pytest.mark.parametrize(("d", "q"), [(1, 4), (2, 4), (5, 2), (6, 3)])
 def test_the_number_of_monomials(d, q):
     listed = sum(sum(powers) <= q for powers in product(range(q + 1), repeat=d))
     assert listed == comb(d + q, q) == factorial(d + q) // (factorial(d) * factorial(q))
 
 
-@pytest.mark.equation("11.3")
+@pytest.mark.equation("11.3", printed="0a5ec598")
 def test_a_sigmoid_neuron_is_logistic_regression():
     model = LogisticRegression().fit(X, targets > np.median(targets))
     w, b = model.coef_[0], model.intercept_[0]
     assert_allclose([nn.sigmoid(w @ x + b) for x in X], model.predict_proba(X)[:, 1])
 
 
-@pytest.mark.equation("11.4")
+@pytest.mark.equation("11.4", printed="533bdfc2")
 @pytest.mark.parametrize("a", [-2.7, -1.0, 0.0, 0.4, 3.1])
 def test_the_seven_activations(a):
     printed = {
@@ -85,7 +85,7 @@ def test_the_seven_activations(a):
     assert_allclose([g(a) for g in printed], list(printed.values()), atol=1e-12)
 
 
-@pytest.mark.equation("11.5")
+@pytest.mark.equation("11.5", printed="f1fc3bc0")
 def test_one_hidden_layer_unit_by_unit():
     (W, b), (v, c) = layers = random_layers(d, 3, 1)
     for x, z in zip(X, library(layers, nn.tanh).outputs(X), strict=True):
@@ -93,7 +93,7 @@ def test_one_hidden_layer_unit_by_unit():
         assert_allclose(sum(v[u] * h[u] for u in range(3)) + c, z)
 
 
-@pytest.mark.equation("11.6")
+@pytest.mark.equation("11.6", printed="1f80ce07")
 def test_the_forward_pass_for_one_example():
     layers, h = random_layers(d, 5, 3, 2), X[0]
     for W, b in layers:
@@ -102,7 +102,7 @@ def test_the_forward_pass_for_one_example():
     assert_allclose(a, unit_by_unit(layers, X[0], np.tanh))
 
 
-@pytest.mark.equation("11.7")
+@pytest.mark.equation("11.7", printed="ff1b491b")
 def test_the_forward_pass_for_a_batch():
     layers, H = random_layers(d, 5, 3, 2), X
     for W, b in layers:
@@ -111,7 +111,7 @@ def test_the_forward_pass_for_a_batch():
     assert_allclose(A, [unit_by_unit(layers, x, np.tanh) for x in X])
 
 
-@pytest.mark.equation("11.8")
+@pytest.mark.equation("11.8", printed="6043bda8")
 def test_linear_layers_collapse():
     (W1, b1), (W2, b2) = layers = random_layers(d, 5, 2)
     x, z = X[0], library(layers, None).outputs(X)[0]
@@ -119,7 +119,7 @@ def test_linear_layers_collapse():
     assert_allclose((W1 @ W2).T @ x + (W2.T @ b1 + b2), z)
 
 
-@pytest.mark.equation("11.9")
+@pytest.mark.equation("11.9", printed="1bd5e63b")
 def test_the_hand_set_weights_give_xor_with_relu_and_xnor_with_the_step():
     x1, x2 = CORNERS.T
     a1, a2 = 0.6 * x1 - 0.6 * x2, -0.7 * x1 + 0.8 * x2
@@ -138,27 +138,27 @@ def test_the_wedge_drawn_for_the_step_is_where_both_units_are_on():
     assert_array_equal(nn.step(points @ W_XOR).sum(axis=1) > 1.5, (x1 * 0.7 / 0.8 <= x2) & (x2 <= x1))
 
 
-@pytest.mark.equation("11.10")
+@pytest.mark.equation("11.10", printed="5ba51037")
 def test_the_squared_loss_is_the_gaussian_log_loss_up_to_constants():
     z, sigma = X[:, 0], 0.7
     log_loss = -stats.norm(z, sigma).logpdf(targets).mean()
     assert_allclose(np.sum((targets - z) ** 2) / n, 2 * sigma**2 * (log_loss - np.log(2 * np.pi * sigma**2) / 2))
 
 
-@pytest.mark.equation("11.11")
+@pytest.mark.equation("11.11", printed="70c262e7")
 def test_the_logistic_loss_is_the_bernoulli_log_loss():
     z, y = X[:, 0], np.arange(n) % 2
     assert_allclose(np.sum(nn.softplus(z) - y * z) / n, -stats.bernoulli(expit(z)).logpmf(y).mean())
 
 
-@pytest.mark.equation("11.12")
+@pytest.mark.equation("11.12", printed="5df4148a")
 def test_the_softmax_loss_is_the_categorical_log_loss():
     y = np.arange(n) % d
     printed = sum(np.log(np.exp(X[i]).sum()) - X[i, y[i]] for i in range(n)) / n
     assert_allclose(printed, -stats.multinomial.logpmf(np.eye(d)[y], 1, softmax(X, axis=1)).mean())
 
 
-@pytest.mark.equation("11.13")
+@pytest.mark.equation("11.13", printed="88892cf4")
 @pytest.mark.parametrize("widths", [(8,), (7, 6)])
 def test_a_relu_network_is_linear_far_along_a_ray(widths):
     network = library(random_layers(d, *widths, 1), nn.relu)
@@ -169,7 +169,7 @@ def test_a_relu_network_is_linear_far_along_a_ray(widths):
         assert_allclose(alpha * t + (z[0] - alpha * t[0]), z, rtol=1e-10)
 
 
-@pytest.mark.solution("11.1")
+@pytest.mark.solution("11.1", printed="aaae5acc")
 def test_the_two_parameter_counts():
     assert nn.MLP.random([64, 32, 10], rng=0).n_parameters == 65 * 32 + 33 * 10 == 2410
     assert PolynomialFeatures(3).fit(np.zeros((1, 64))).n_output_features_ == comb(67, 3) == 47_905
@@ -177,7 +177,7 @@ def test_the_two_parameter_counts():
     assert 10 * comb(67, 3) == 479_050
 
 
-@pytest.mark.solution("11.2")
+@pytest.mark.solution("11.2", printed="a5b035ae")
 def test_xnor_without_ties():
     assert_array_equal(xor_outputs(W_XOR, lambda a: a > 1e-12), [0, 1, 1, 1])
     for shift in product([-0.249, 0, 0.249], repeat=2):
@@ -186,7 +186,7 @@ def test_xnor_without_ties():
         assert_array_equal(nn.step(h1 + h2 - 0.5), 1 - XOR)
 
 
-@pytest.mark.solution("11.3")
+@pytest.mark.solution("11.3", printed="e8a0c6ab")
 def test_a_tanh_network_as_a_sigmoid_network():
     (W, b), (v, c) = layers = random_layers(d, 3, 1)
     converted = [(2 * W, 2 * b), (2 * v, c - v.sum())]
@@ -195,7 +195,7 @@ def test_a_tanh_network_as_a_sigmoid_network():
     assert_allclose(expit(2 * a) @ (2 * v) + c - v.sum(), np.tanh(a) @ v + c)
 
 
-@pytest.mark.solution("11.4")
+@pytest.mark.solution("11.4", printed="276ca61f")
 def test_the_loss_is_higher_between_a_network_and_its_swap():
     swapped = W_XOR[:, ::-1]
     halfway = (W_XOR + swapped) / 2
@@ -205,7 +205,7 @@ def test_the_loss_is_higher_between_a_network_and_its_swap():
     assert_allclose(losses, [0.0525, 0.0525, 0.4125])
 
 
-@pytest.mark.solution("11.5")
+@pytest.mark.solution("11.5", printed="b1ac2b20")
 def test_the_loss_with_a_learned_variance():
     y, z1 = 1.9, 0.3
 

@@ -64,7 +64,7 @@ def log_odds(model, X):
     return np.diff(model.predict_log_proba(X))[:, 0]
 
 
-@pytest.mark.equation("8.1")
+@pytest.mark.equation("8.1", printed="133ae5ed")
 def test_bayes_rule_gives_the_shares_of_the_classes_among_simulated_examples_near_a_point():
     rng = np.random.default_rng(0)
     draws = [gaussians[k].rvs(count, random_state=rng) for k, count in enumerate(rng.multinomial(1_000_000, priors))]
@@ -73,7 +73,7 @@ def test_bayes_rule_gives_the_shares_of_the_classes_among_simulated_examples_nea
     assert_allclose(numerators / numerators.sum(), near / near.sum(), atol=0.02)
 
 
-@pytest.mark.equation("8.2")
+@pytest.mark.equation("8.2", printed="6f16d061")
 def test_the_score_is_the_log_of_prior_times_density():
     for k, x in product(range(K), points):
         printed = np.log(priors[k]) - d / 2 * np.log(2 * np.pi) - np.log(det(covs[k])) / 2
@@ -81,13 +81,13 @@ def test_the_score_is_the_log_of_prior_times_density():
         assert_allclose(printed, np.log(priors[k] * gaussians[k].pdf(x)))
 
 
-@pytest.mark.equation("8.3")
+@pytest.mark.equation("8.3", printed="95ada4b6")
 def test_the_log_likelihood_sorted_by_class():
     printed = n_k @ np.log(priors) + sum(gaussians[k].logpdf(X[y == k]).sum() for k in range(K))
     assert_allclose(printed, np.log(np.prod([priors[k] * gaussians[k].pdf(x) for x, k in zip(X, y, strict=True)])))
 
 
-@pytest.mark.equation("8.4")
+@pytest.mark.equation("8.4", printed="8e289c2b")
 def test_counts_and_averages_maximise_the_likelihood():
     best = maximise_likelihood(diagonal=False, shared=False)
     for printed, found in zip([n_k / n, fitted_means, fitted_covs], best, strict=True):
@@ -104,7 +104,7 @@ def test_the_folded_steps_from_a_class_likelihood_to_eigenvalues():
     assert_allclose(np.log(det(estimate)) + np.sum(u - np.log(u)), bracket)
 
 
-@pytest.mark.equation("8.5")
+@pytest.mark.equation("8.5", printed="b70b4b51")
 def test_independent_features_are_a_diagonal_covariance_whose_estimate_is_the_diagonal():
     variances = np.diag(covs[0])
     printed = stats.norm(means[0], np.sqrt(variances)).pdf(points).prod(axis=1)
@@ -114,7 +114,7 @@ def test_independent_features_are_a_diagonal_covariance_whose_estimate_is_the_di
     assert_allclose(fitted_covs * np.eye(d), best_covs, atol=1e-5)
 
 
-@pytest.mark.equation("8.6")
+@pytest.mark.equation("8.6", printed="3fff1c95")
 @pytest.mark.parametrize("diagonal", [False, True])
 def test_pooling_maximises_the_likelihood_of_a_shared_covariance(diagonal):
     best_priors, best_means, best_covs = maximise_likelihood(diagonal=diagonal, shared=True)
@@ -123,7 +123,7 @@ def test_pooling_maximises_the_likelihood_of_a_shared_covariance(diagonal):
     assert_allclose(pooled * np.eye(d) if diagonal else pooled, best_covs[0], atol=1e-5)
 
 
-@pytest.mark.equation("8.7")
+@pytest.mark.equation("8.7", printed="42e0dc63")
 def test_the_quadratic_is_minus_twice_the_log_odds():
     Q, r, c = boundary(priors, means, covs)
     for x in points:
@@ -138,7 +138,7 @@ def test_sharing_and_not_independence_makes_the_log_odds_linear(covariance, shar
     assert np.isclose(log_odds(model, points).mean(), log_odds(model, [points.mean(axis=0)])[0]) == shared
 
 
-@pytest.mark.equation("8.8")
+@pytest.mark.equation("8.8", printed="8d12a25b")
 def test_rotating_on_to_the_eigenvectors_removes_the_cross_term():
     Q, r, c = boundary(priors, means, covs)
     nu, axes = np.linalg.eigh(Q)
@@ -149,7 +149,7 @@ def test_rotating_on_to_the_eigenvectors_removes_the_cross_term():
     assert_allclose(nu[0] * x[0] ** 2 + nu[1] * x[1] ** 2 - 2 * r[0] * x[0] - 2 * r[1] * x[1] + c, 0, atol=1e-9)
 
 
-@pytest.mark.equation("8.9")
+@pytest.mark.equation("8.9", printed="6bf8e2b2")
 def test_a_voting_pattern_is_a_product_of_coin_flips():
     q = np.array([[0.2, 0.7, 0.9], [0.6, 0.35, 0.15]])
     patterns = np.array(list(product([0, 1], repeat=3)))
@@ -159,7 +159,7 @@ def test_a_voting_pattern_is_a_product_of_coin_flips():
     assert_allclose(log_softmax(np.log(printed * [0.3, 0.7]), axis=1), expected)
 
 
-@pytest.mark.equation("8.10")
+@pytest.mark.equation("8.10", printed="97eff2be")
 def test_smoothed_estimates_give_the_average_over_the_joint_posterior():
     a, seen = 3, np.array([[1, 0], [1, 0], [0, 0], [1, 0], [1, 0]])
     printed = (seen.sum(axis=0) + a) / (len(seen) + 2 * a)
@@ -176,7 +176,7 @@ def test_smoothed_estimates_give_the_average_over_the_joint_posterior():
     assert_allclose(printed, model.probabilities[0])
 
 
-@pytest.mark.equation("8.11")
+@pytest.mark.equation("8.11", printed="24cc0c8f")
 @pytest.mark.parametrize("m", [1, 3])
 def test_each_feature_and_each_copy_adds_a_term_to_the_log_odds(m):
     zero, one = (stats.norm(X[y == k].mean(axis=0), X[y == k].std(axis=0)) for k in range(2))
@@ -185,7 +185,7 @@ def test_each_feature_and_each_copy_adds_a_term_to_the_log_odds(m):
     assert_allclose(printed, log_odds(model, np.tile(points, m)))
 
 
-@pytest.mark.solution("8.1")
+@pytest.mark.solution("8.1", printed="f37fa499")
 def test_a_narrow_class_inside_a_wide_one():
     def gap(x, pi_1):
         return pi_1 * stats.norm(0, 2).pdf(x) - (1 - pi_1) * stats.norm.pdf(x)
@@ -199,7 +199,7 @@ def test_a_narrow_class_inside_a_wide_one():
     assert_allclose([-3 / 4, 0, 2 * np.log(2 * 0.8 / 0.2)], [Q.item(), r.item(), c])
 
 
-@pytest.mark.solution("8.2")
+@pytest.mark.solution("8.2", printed="d0c07572")
 def test_the_overall_covariance_adds_the_spread_of_the_means():
     between = sum(n_k[k] / n * np.outer(offset, offset) for k, offset in enumerate(fitted_means - X.mean(axis=0)))
     assert_allclose(pooled + between, np.cov(X.T, bias=True))
@@ -209,7 +209,7 @@ def test_the_overall_covariance_adds_the_spread_of_the_means():
     assert all(np.corrcoef(bills[:, penguins.species == name])[0, 1] > 0 for name in set(penguins.species))
 
 
-@pytest.mark.solution("8.2")
+@pytest.mark.solution("8.2", printed="d0c07572")
 def test_with_two_classes_the_overall_covariance_shortens_r_without_turning_it():
     difference = fitted_means[1] - fitted_means[0]
     within = np.average(fitted_covs[:2], axis=0, weights=n_k[:2])
@@ -219,7 +219,7 @@ def test_with_two_classes_the_overall_covariance_shortens_r_without_turning_it()
     assert 0 < ratios[0] < 1
 
 
-@pytest.mark.solution("8.3")
+@pytest.mark.solution("8.3", printed="61e92c4c")
 @pytest.mark.parametrize(("d", "rho", "factor"), [(9, 0.5, 5), (4, 0.3, 1.9)])
 def test_equal_correlations_exaggerate_the_log_odds_by_one_factor(d, rho, factor):
     x, ones = np.random.default_rng(0).normal(size=(5, d)), np.ones(d)
@@ -230,7 +230,7 @@ def test_equal_correlations_exaggerate_the_log_odds_by_one_factor(d, rho, factor
     assert_allclose(factor * true, log_odds(GaussianClassifier([0.5, 0.5], [-ones, ones], variances=ones), x))
 
 
-@pytest.mark.solution("8.4")
+@pytest.mark.solution("8.4", printed="8942ca0c")
 def test_only_qda_sees_opposite_correlations():
     rho = 0.6
     corners = np.sqrt(2) * np.vstack([np.eye(2), -np.eye(2)])  # mean zero and covariance I, exactly
@@ -243,7 +243,7 @@ def test_only_qda_sees_opposite_correlations():
     assert_allclose(2 * rho * points.prod(axis=1) / (1 - rho**2), log_odds(qda, points))
 
 
-@pytest.mark.solution("8.5")
+@pytest.mark.solution("8.5", printed="1063a6d5")
 def test_an_invertible_map_lowers_every_score_alike():
     A = np.array([[2, 1], [0.5, -3]])
     for k in range(K):
@@ -255,7 +255,7 @@ def test_an_invertible_map_lowers_every_score_alike():
         assert_allclose(before - np.log(abs(det(A))), after)
 
 
-@pytest.mark.solution("8.5")
+@pytest.mark.solution("8.5", printed="1063a6d5")
 @pytest.mark.parametrize("covariance", ["diagonal", "full"])
 @pytest.mark.parametrize("shared", [False, True])
 def test_all_models_ignore_units_and_the_full_ones_any_invertible_map(covariance, shared):

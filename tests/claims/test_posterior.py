@@ -40,7 +40,7 @@ def conditional_density(y_new):
     return prior_density_of(np.vstack([X, x_new]), np.r_[y, y_new]) / prior_density_of(X, y)
 
 
-@pytest.mark.equation("6.1")
+@pytest.mark.equation("6.1", printed="2ae07128")
 def test_the_log_posterior_is_a_quadratic():
     A, c = inv(Sigma0) + X.T @ X / sigma**2, inv(Sigma0) @ mu0 + X.T @ y / sigma**2
     points = np.random.default_rng(0).normal(size=(20, d))
@@ -51,7 +51,7 @@ def test_the_log_posterior_is_a_quadratic():
     assert np.ptp(exact - second) < 1e-8
 
 
-@pytest.mark.equation("6.2")
+@pytest.mark.equation("6.2", printed="81e17159")
 def test_completing_the_square():
     p, q, r = sp.symbols("p q r")
     A, c, theta = sp.Matrix([[p, q], [q, r]]), sp.Matrix(sp.symbols("c:2")), sp.Matrix(sp.symbols("t:2"))
@@ -60,7 +60,7 @@ def test_completing_the_square():
     assert sp.cancel(difference[0]) == 0
 
 
-@pytest.mark.equation("6.3")
+@pytest.mark.equation("6.3", printed="97e03db0")
 def test_the_posterior_is_likelihood_times_prior_over_evidence():
     for theta in np.random.default_rng(0).normal(size=(20, d)):
         by_bayes_rule = log_joint(theta) - np.log(prior_density_of(X, y))
@@ -70,7 +70,7 @@ def test_the_posterior_is_likelihood_times_prior_over_evidence():
     assert_allclose(belief.cov, Sigma_n)
 
 
-@pytest.mark.equation("6.4")
+@pytest.mark.equation("6.4", printed="5ff6754b")
 def test_the_ridge_prior_gives_the_peak_and_the_inverse_curvature():
     def loss(theta):
         return -log_joint(theta, np.zeros(d), tau**2)
@@ -80,7 +80,7 @@ def test_the_ridge_prior_gives_the_peak_and_the_inverse_curvature():
     assert_allclose(sigma**2 * inv(X.T @ X + lam * np.eye(d)), inv(hessian), atol=1e-9)
 
 
-@pytest.mark.equation("6.5")
+@pytest.mark.equation("6.5", printed="1db72b5d")
 def test_the_plug_in_is_the_prediction_of_someone_certain_of_the_weights():
     certain = predictive([x_new], weights=Gaussian(mu0, np.zeros((d, d))), noise_var=sigma**2)
     assert_allclose(stats.norm(x_new @ mu0, sigma).logpdf(1.3), certain.log_density([1.3]))
@@ -88,14 +88,14 @@ def test_the_plug_in_is_the_prediction_of_someone_certain_of_the_weights():
     assert stats.kstest(targets, stats.norm(x_new @ mu0, sigma).cdf).pvalue > 0.01
 
 
-@pytest.mark.equation("6.6")
+@pytest.mark.equation("6.6", printed="8ad6d637")
 def test_averaging_the_likelihood_over_the_posterior_conditions_on_the_data():
     heights = np.random.default_rng(0).multivariate_normal(mu_n, Sigma_n, 400_000) @ x_new
     for y_new in x_new @ mu_n + np.array([-1.5, 0.2, 1.0]):
         assert_allclose(stats.norm(heights, sigma).pdf(y_new).mean(), conditional_density(y_new), rtol=0.01)
 
 
-@pytest.mark.equation("6.7")
+@pytest.mark.equation("6.7", printed="b4e69cfc")
 def test_the_predictive_variance_is_epistemic_plus_aleatoric():
     mean, epistemic = x_new @ mu_n, x_new @ Sigma_n @ x_new
     for y_new in mean + np.array([-1.5, 0.2, 3.0]):
@@ -104,7 +104,7 @@ def test_the_predictive_variance_is_epistemic_plus_aleatoric():
     assert_allclose([ours.mean[0], ours.epistemic_var[0], ours.aleatoric_var], [mean, epistemic, sigma**2])
 
 
-@pytest.mark.equation("6.7")
+@pytest.mark.equation("6.7", printed="b4e69cfc")
 def test_the_square_inside_the_predictive_integral():
     target, t, m, v, s = sp.symbols("y t m v sigma")
     A, c = 1 / s**2 + 1 / v, target / s**2 + m / v
@@ -113,7 +113,7 @@ def test_the_square_inside_the_predictive_integral():
     assert sp.cancel(rest - (target - m) ** 2 / (v + s**2)) == 0
 
 
-@pytest.mark.equation("6.8")
+@pytest.mark.equation("6.8", printed="e8762a15")
 @pytest.mark.parametrize("shape", [(9, 4), (3, 6)])
 def test_the_average_epistemic_variance_counts_the_effective_parameters(shape):
     (X, y), (n, d) = awkward_regression(*shape), shape
@@ -128,7 +128,7 @@ def test_the_average_epistemic_variance_counts_the_effective_parameters(shape):
     )
 
 
-@pytest.mark.solution("6.1")
+@pytest.mark.solution("6.1", printed="36262e32")
 @pytest.mark.parametrize("copies", [1, 4])
 def test_one_example_seen_many_times(copies):
     def moment(power):
@@ -140,7 +140,7 @@ def test_one_example_seen_many_times(copies):
     assert_allclose([6 * copies / (copies + 1), 4 / (copies + 1) + 1], [2 * mean, 2**2 * var + 1])
 
 
-@pytest.mark.solution("6.2")
+@pytest.mark.solution("6.2", printed="675db472")
 def test_the_marginals_alone_overstate_the_variance_at_one():
     belief = posterior(X_cubic, y_cubic, prior=Gaussian.isotropic(4, var=1), noise_var=0.3**2)
     draws = belief.sample(400_000, rng=0)
@@ -148,7 +148,7 @@ def test_the_marginals_alone_overstate_the_variance_at_one():
     assert_allclose([0.141, 0.516], [draws.sum(axis=1).var(), draws.var(axis=0).sum()], rtol=0.01)
 
 
-@pytest.mark.solution("6.3")
+@pytest.mark.solution("6.3", printed="20837214")
 def test_a_new_example_never_adds_epistemic_variance():
     def function(v):
         return 2 * v @ x_new - v @ inv(Sigma_n) @ v
@@ -158,7 +158,7 @@ def test_a_new_example_never_adds_epistemic_variance():
     assert np.linalg.eigvalsh(Sigma_n - after.cov).min() > -1e-12
 
 
-@pytest.mark.solution("6.4")
+@pytest.mark.solution("6.4", printed="8f2c8c06")
 def test_the_coverage_of_the_plug_in_interval_and_of_its_repair():
     rng, at_one, truth = np.random.default_rng(0), np.ones(4), 5 * mu0
     h = at_one @ inv(X_cubic.T @ X_cubic) @ at_one
@@ -173,7 +173,7 @@ def test_the_coverage_of_the_plug_in_interval_and_of_its_repair():
     assert_allclose(0.3**2 * (1 + h), predictive([at_one], weights=flat, noise_var=0.3**2).var)
 
 
-@pytest.mark.solution("6.5")
+@pytest.mark.solution("6.5", printed="e62cca85")
 def test_the_ends_are_the_best_place_to_measure_a_slope():
     def slope_variance(x):
         flat = Gaussian.isotropic(2, var=1e10)

@@ -35,7 +35,7 @@ def refits():
     return Ridge(alpha=lam, fit_intercept=False).fit(X, targets.T).coef_
 
 
-@pytest.mark.equation("3.1")
+@pytest.mark.equation("3.1", printed="94bea06f")
 def test_likelihood_times_prior_over_evidence_is_the_conditional_of_the_joint_gaussian():
     theta = np.array([0.3, -0.2, 0.1, 0.4])
     y_cov, cross = tau**2 * X @ X.T + sigma**2 * np.eye(n), tau**2 * X.T
@@ -48,7 +48,7 @@ def test_likelihood_times_prior_over_evidence_is_the_conditional_of_the_joint_ga
     assert_allclose(printed, conditional.logpdf(theta))
 
 
-@pytest.mark.equation("3.2")
+@pytest.mark.equation("3.2", printed="d6c851b6")
 def test_the_posterior_peaks_at_the_penalised_minimum():
     peak = argmin(lambda t: -stats.norm(X @ t, sigma).logpdf(y).sum() - stats.norm(0, tau).logpdf(t).sum(), np.zeros(d))
     first_line = argmin(lambda t: np.sum((y - X @ t) ** 2) / (2 * sigma**2) + t @ t / (2 * tau**2), np.zeros(d))
@@ -56,19 +56,19 @@ def test_the_posterior_peaks_at_the_penalised_minimum():
     assert_allclose(argmin(objective, np.zeros(d)), peak, atol=1e-6)
 
 
-@pytest.mark.equation("3.3")
+@pytest.mark.equation("3.3", printed="9b175361")
 def test_the_gradient_of_the_objective():
     assert_allclose(-2 * X.T @ (y - X @ truth) + 2 * lam * truth, numerical_gradient(objective, truth), rtol=1e-7)
     best = argmin(objective, np.zeros(d))
     assert_allclose(-2 * X.T @ (y - X @ best) + 2 * lam * best, 0, atol=1e-4)
 
 
-@pytest.mark.equation("3.4")
+@pytest.mark.equation("3.4", printed="ea46181c")
 def test_the_closed_form_is_the_minimum():
     assert_allclose(inv(X.T @ X + lam * np.eye(d)) @ X.T @ y, argmin(objective, np.zeros(d)), atol=1e-6)
 
 
-@pytest.mark.equation("3.5")
+@pytest.mark.equation("3.5", printed="1760e50c")
 @pytest.mark.parametrize("shape", [(9, 4), (3, 6)])
 def test_ridge_shrinks_each_singular_direction(shape):
     X, y = awkward_regression(*shape)
@@ -77,13 +77,13 @@ def test_ridge_shrinks_each_singular_direction(shape):
     assert_allclose(printed, argmin(lambda t: objective(t, X, y), np.zeros(shape[1])), atol=1e-6)
 
 
-@pytest.mark.equation("3.6")
+@pytest.mark.equation("3.6", printed="6ae2ad7e")
 def test_effective_parameters_are_the_total_sensitivity_of_each_fitted_value_to_its_target():
     sensitivity = numerical_gradient(lambda targets: X @ ridge(X, targets, penalty=lam), y)
     assert_allclose(np.sum(gamma**2 / (gamma**2 + lam)), np.trace(sensitivity))
 
 
-@pytest.mark.equation("3.7")
+@pytest.mark.equation("3.7", printed="ee4c5b5e")
 def test_mean_and_covariance_over_repeated_experiments(refits):
     mean = sum(f[j] * (Vt[j] @ truth) * Vt[j] for j in range(d))
     cov = sigma**2 * sum(f[j] ** 2 / gamma[j] ** 2 * np.outer(Vt[j], Vt[j]) for j in range(d))
@@ -91,14 +91,14 @@ def test_mean_and_covariance_over_repeated_experiments(refits):
     assert_allclose(cov, np.cov(refits.T), atol=0.015 * cov.max())
 
 
-@pytest.mark.equation("3.8")
+@pytest.mark.equation("3.8", printed="61101649")
 def test_error_is_squared_bias_plus_variance(refits):
     x_new = np.array([1.0, 2.0, -1.5, 0.3])
     printed = (x_new @ (refits.mean(axis=0) - truth)) ** 2 + x_new @ np.cov(refits.T, bias=True) @ x_new
     assert_allclose(printed, np.mean((refits @ x_new - x_new @ truth) ** 2))
 
 
-@pytest.mark.equation("3.9")
+@pytest.mark.equation("3.9", printed="4915a66f")
 def test_centring_solves_for_a_free_intercept():
     Xc, yc = X - X.mean(axis=0), y - y.mean()
     theta = inv(Xc.T @ Xc + lam * np.eye(d)) @ Xc.T @ yc
@@ -106,7 +106,7 @@ def test_centring_solves_for_a_free_intercept():
     assert_allclose([*theta, y.mean() - X.mean(axis=0) @ theta], best, atol=1e-6)
 
 
-@pytest.mark.equation("3.10")
+@pytest.mark.equation("3.10", printed="f44bfa5c")
 def test_cross_validation_score():
     def fit(X, y):
         return lambda X_new: X_new @ ridge(X, y, penalty=lam)
@@ -118,7 +118,7 @@ def test_cross_validation_score():
     assert_allclose(printed, cross_validate(X, y, fit=fit, n_folds=n, rng=0).mean())
 
 
-@pytest.mark.solution("3.1")
+@pytest.mark.solution("3.1", printed="8a9a2144")
 @pytest.mark.parametrize("copies", [1, 4])
 def test_one_example_seen_many_times(copies):
     def joint(theta):
@@ -128,13 +128,13 @@ def test_one_example_seen_many_times(copies):
     assert_allclose(3 * copies / (copies + 1), mean)
 
 
-@pytest.mark.solution("3.2")
+@pytest.mark.solution("3.2", printed="cc62fb8e")
 def test_ridge_is_least_squares_on_made_up_examples():
     enlarged = np.linalg.lstsq(np.vstack([X, np.sqrt(lam) * np.eye(d)]), np.r_[y, np.zeros(d)])[0]
     assert_allclose(enlarged, argmin(objective, np.zeros(d)), atol=1e-6)
 
 
-@pytest.mark.solution("3.3")
+@pytest.mark.solution("3.3", printed="c9626715")
 def test_a_repeated_feature_halves_the_penalty():
     z = X[:, 0]
     total = z @ y / (z @ z + lam / 2)
@@ -142,7 +142,7 @@ def test_a_repeated_feature_halves_the_penalty():
     assert abs(z @ y / (z @ z + lam)) < abs(total)
 
 
-@pytest.mark.solution("3.4")
+@pytest.mark.solution("3.4", printed="c05c67a8")
 def test_the_length_falls_though_single_weights_grow_and_the_limit_is_the_shortest_fit():
     x, targets = cubic_example()
     path = np.array([ridge(polynomial_features(x, degree=7), targets, penalty=p) for p in np.geomspace(1e-7, 1e3, 60)])
@@ -157,7 +157,7 @@ def test_the_length_falls_though_single_weights_grow_and_the_limit_is_the_shorte
     assert_allclose(limit, wide.T @ inv(wide @ wide.T) @ few)  # the exact fit that is orthogonal to every w
 
 
-@pytest.mark.solution("3.5")
+@pytest.mark.solution("3.5", printed="41437935")
 def test_the_best_penalty_for_one_weight():
     g, s, penalty, theta = sp.symbols("gamma sigma lambda theta", positive=True)
     noise = sp.Symbol("e", real=True)

@@ -34,7 +34,7 @@ def overlapping_sample(n=60):
     return means[y] + rng.multivariate_normal(np.zeros(3), cov, n), y
 
 
-@pytest.mark.equation("9.1")
+@pytest.mark.equation("9.1", printed="847587b6")
 def test_any_two_densities_give_a_sigmoid_of_the_log_odds():
     rng = np.random.default_rng(0)
     f0, f1, y = stats.gamma(2), stats.lognorm(0.5, scale=2), rng.random(1_000_000) < pi1
@@ -44,7 +44,7 @@ def test_any_two_densities_give_a_sigmoid_of_the_log_odds():
         assert_allclose(sigmoid(z), y[np.abs(x - at) < 0.03].mean(), atol=0.02)
 
 
-@pytest.mark.equation("9.2")
+@pytest.mark.equation("9.2", printed="edd0e78d")
 def test_the_squares_cancel():
     x, m0, m1, s = sp.symbols("x mu_0 mu_1 sigma", positive=True)
     f0, f1 = (sp.exp(-((x - m) ** 2) / (2 * s**2)) / sp.sqrt(2 * sp.pi * s**2) for m in (m0, m1))
@@ -56,7 +56,7 @@ def test_the_squares_cancel():
         assert sp.simplify(line - sp.expand_log(sp.log(f1 / f0))) == 0
 
 
-@pytest.mark.equation("9.3")
+@pytest.mark.equation("9.3", printed="a3480fb2")
 def test_naive_bayes_with_shared_variances_is_a_logistic_model():
     var = np.diag(cov)
     theta = (mu1 - mu0) / var
@@ -64,7 +64,7 @@ def test_naive_bayes_with_shared_variances_is_a_logistic_model():
     assert_allclose(sigmoid(points @ theta + b), bayes_rule([pi0, pi1], means[:2], np.diag(var))[:, 1])
 
 
-@pytest.mark.equation("9.4")
+@pytest.mark.equation("9.4", printed="ab17aefd")
 def test_the_log_density_is_a_common_part_plus_a_linear_one():
     P, constants = inv(cov), []
     for mu, x in product(means, points):
@@ -73,7 +73,7 @@ def test_the_log_density_is_a_common_part_plus_a_linear_one():
     assert np.ptp(constants) < 1e-10
 
 
-@pytest.mark.equation("9.5")
+@pytest.mark.equation("9.5", printed="15126cf5")
 def test_a_shared_covariance_gives_a_logistic_model():
     theta = inv(cov) @ (mu1 - mu0)
     for b in [
@@ -83,7 +83,7 @@ def test_a_shared_covariance_gives_a_logistic_model():
         assert_allclose(sigmoid(points @ theta + b), bayes_rule([pi0, pi1], means[:2], cov)[:, 1])
 
 
-@pytest.mark.equation("9.6")
+@pytest.mark.equation("9.6", printed="eeaa5164")
 def test_more_classes_give_a_softmax():
     thetas = [inv(cov) @ mu for mu in means]
     top = np.transpose(
@@ -92,7 +92,7 @@ def test_more_classes_give_a_softmax():
     assert_allclose(top / top.sum(axis=1, keepdims=True), bayes_rule(priors, means, cov))
 
 
-@pytest.mark.equation("9.7")
+@pytest.mark.equation("9.7", printed="f678f544")
 def test_naive_bayes_maximises_both_sums_and_logistic_regression_the_first():
     X, y = overlapping_sample()
     rows, model = np.arange(len(y)), fit_gaussian_classifier(X, y, shared=True)
@@ -111,7 +111,7 @@ def test_naive_bayes_maximises_both_sums_and_logistic_regression_the_first():
     assert fit_logistic(X, y).log_likelihood > two_sums(fitted)[0]
 
 
-@pytest.mark.equation("9.8")
+@pytest.mark.equation("9.8", printed="71b843e8")
 def test_the_error_of_a_linear_rule_on_gaussian_classes():
     theta, b = np.array([0.9, 1.4, -0.3]), 0.7
     sd = np.sqrt(theta @ cov @ theta)
@@ -121,7 +121,7 @@ def test_the_error_of_a_linear_rule_on_gaussian_classes():
     assert_allclose(printed, np.mean((X @ theta + b > 0) != y), atol=3e-3)
 
 
-@pytest.mark.equation("9.9")
+@pytest.mark.equation("9.9", printed="97731693")
 def test_the_standard_error_is_the_spread_of_the_mean_and_two_of_them_usually_cover():
     rng = np.random.default_rng(0)
     for M in [4, 60]:
@@ -139,7 +139,7 @@ def test_a_tiny_penalty_picks_nearly_the_widest_margin():
     assert ours @ widest / (np.linalg.norm(ours) * np.linalg.norm(widest)) > 0.995
 
 
-@pytest.mark.solution("9.1")
+@pytest.mark.solution("9.1", printed="afd34a27")
 def test_the_midpoint_and_the_sign_slip():
     model = fit_gaussian_classifier([[-1], [1], [1], [3]], [0, 0, 1, 1], shared=True).to_logistic()
     assert_allclose([*model.weights, model.bias], [2, -2])
@@ -147,7 +147,7 @@ def test_the_midpoint_and_the_sign_slip():
     assert round(sigmoid(2 + 2), 3) == 0.982
 
 
-@pytest.mark.solution("9.2")
+@pytest.mark.solution("9.2", printed="1b83f1f2")
 def test_bernoulli_naive_bayes_is_a_logistic_model():
     q0, q1 = np.array([0.2, 0.6, 0.9]), np.array([0.7, 0.5, 0.35])
     theta = np.log(q1 * (1 - q0) / (q0 * (1 - q1)))
@@ -157,7 +157,7 @@ def test_bernoulli_naive_bayes_is_a_logistic_model():
         assert_allclose(sigmoid(theta @ x + b), joint1 / (joint0 + joint1))
 
 
-@pytest.mark.solution("9.3")
+@pytest.mark.solution("9.3", printed="e67dda94")
 def test_a_distant_easy_example_flattens_only_naive_bayes():
     y = np.arange(40) % 2
     X = np.random.default_rng(0).normal(1 + 2 * y, 1.6)[:, None]
@@ -170,7 +170,7 @@ def test_a_distant_easy_example_flattens_only_naive_bayes():
     assert_allclose(products[0], products[1], rtol=0.01)
 
 
-@pytest.mark.solution("9.4")
+@pytest.mark.solution("9.4", printed="a8b45a7a")
 def test_linear_log_odds_without_gaussian_classes():
     theta, rng = 2.7, np.random.default_rng(0)
     x = rng.uniform(-1, 1, 400_000)
@@ -182,7 +182,7 @@ def test_linear_log_odds_without_gaussian_classes():
             assert_allclose(area, np.mean(members <= end), atol=4e-3)
 
 
-@pytest.mark.solution("9.5")
+@pytest.mark.solution("9.5", printed="5201b6ba")
 @pytest.mark.parametrize(("correlation", "M"), [(0.8, 40), (0, 200)])
 def test_pairing_saves_splits(correlation, M):
     cov = 25 * np.array([[1, correlation], [correlation, 1]])
@@ -190,7 +190,7 @@ def test_pairing_saves_splits(correlation, M):
     assert_allclose((errors @ [1, -1]).mean(axis=1).std(), 0.5, rtol=0.03)
 
 
-@pytest.mark.solution("9.6")
+@pytest.mark.solution("9.6", printed="1a54d03c")
 @pytest.mark.parametrize("penalty", [0.7, 1e-3])
 def test_a_constant_feature_stands_in_for_a_penalised_bias(penalty):
     a = 1.8
