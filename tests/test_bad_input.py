@@ -164,13 +164,16 @@ def test_the_table_has_every_argument_of_every_public_function_and_method():
     public = [getattr(module, name) for module in (core, datasets, inference, regression) for name in module.__all__]
     methods = [getattr(kind, name) for kind in public if inspect.isclass(kind) for name in vars(kind) if name[0] != "_"]
     listed = {function.__qualname__: set(arguments) for function, arguments in CALLS}
-    for function in filter(inspect.isroutine, public + methods):
+    functions = list(filter(inspect.isroutine, public + methods))
+    assert functions
+    for function in functions:
         parameters = inspect.signature(function).parameters.keys() - {"self"}
         assert listed.get(function.__qualname__, set()) == parameters, f"add {function.__qualname__} to CALLS"
 
 
 @every_call
 def test_a_bad_argument_raises_a_value_error_that_begins_with_its_name(function, arguments):
+    assert arguments
     for name, value in arguments.items():
         for bad in spoiled(function, name, value):
             with pytest.raises(ValueError, match=f"^{name} "):

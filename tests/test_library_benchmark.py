@@ -8,7 +8,9 @@ from benchmarks.library import METHODS, Contest, check_agreement
 @pytest.mark.filterwarnings("ignore::ml_lab.core.ConvergenceWarning", "ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("name", METHODS)
 def test_each_method_agrees_with_scikit_learn(name):
-    check_agreement(name, METHODS[name](100))
+    contest = METHODS[name](100)
+    assert contest.theirs
+    check_agreement(name, contest)
 
 
 @pytest.mark.parametrize("wrong", [1.001, float("nan")])

@@ -36,6 +36,7 @@ class Task:
 
     def failures(self, answer, tests=None):
         """Run each test cell with nothing defined but the answer."""
+        assert self.tests
         found = []
         for source in tests or self.tests:
             try:

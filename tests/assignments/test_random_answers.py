@@ -20,6 +20,7 @@ def count_failures(task, answer, seeds, monkeypatch):
     monkeypatch.setattr(exercises, task.name, replace(task.exercise, mistakes=()))
     for seed in seeds:
         cells = [re.subn(r"default_rng\(\d+\)", f"default_rng({seed})", source) for source in task.tests]
+        assert cells
         assert all(count == 1 for _, count in cells)
         yield len(task.failures(answer, [source for source, _ in cells]))
 

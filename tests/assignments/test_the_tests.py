@@ -50,6 +50,7 @@ def test_slips_in_the_model_answer_are_each_named(task):
 
 @every_task
 def test_every_known_mistake_loses_points_and_is_named(task):
+    assert task.exercise.mistakes
     for mistake in task.exercise.mistakes:
         named = {failure.mistake for failure in task.failures(lend(mistake.wrong))}
         assert named - {None} == {mistake.name}
@@ -58,6 +59,7 @@ def test_every_known_mistake_loses_points_and_is_named(task):
 @every_task
 def test_no_hint_serves_two_mistakes(task):
     pairs = {(mistake.hint, mistake.name) for mistake in task.exercise.mistakes}
+    assert pairs
     assert len(pairs) == len(dict(pairs))
 
 
@@ -94,6 +96,7 @@ def test_one_test_is_visible_and_the_others_are_wholly_hidden(task):
 
 @every_task
 def test_a_hidden_test_cannot_overwrite_a_students_helper(task):
+    assert task.tests[1:]
     for source in task.tests[1:]:
         names = {task.name: task.define(task.model)}
         exec(source, names)
@@ -120,6 +123,7 @@ def chapters():
 @every_task
 def test_feedback_cites_equations_and_exercises_that_exist_in_the_chapter_it_names(task, chapters):
     see = task.exercise.see
+    assert re.search(r"chapter \d+", see) or task.name == "cheapest_actions"  # which cites no chapter
     for chapter, words in re.findall(r"chapter (\d+)((?:(?!chapter).)*)", see):
         assert chapter in chapters
         assert set(re.findall(r"(\d+)\.\d+", words)) <= {chapter}

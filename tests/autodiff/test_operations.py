@@ -85,6 +85,7 @@ def test_no_operation_is_left_out():
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_cases_use_the_operation_that_they_are_listed_under(name):
+    assert CASES[name]
     for function, shapes in CASES[name]:
         waiting, used = [function(*map(ad.Node, arrays(shapes)))], set()
         while waiting:
@@ -111,6 +112,7 @@ def test_float32_stays_float32(function, shapes):
     point = arrays(shapes, np.float32)
     output = function(*map(ad.Node, point))
     assert output.dtype == function(*point).dtype == np.float32
+    assert output.parents
     assert all(product(np.ones_like(output.value)).dtype == np.float32 for _, product in output.parents)
     assert all(g.dtype == np.float32 for g in ad.value_and_grad(lambda p: function(*p).sum())(point)[1])
 

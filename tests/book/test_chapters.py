@@ -90,19 +90,23 @@ def test_neither_length_nor_place_gives_the_right_option_away():
 @pytest.mark.parametrize("numbered", [equations, exercises, figures])
 def test_numbers_run_in_order(path, numbered):
     chapter, found = re.match(r"# (\d+)\. ", prose(path))[1], numbered(path)
+    assert found
     assert found == [f"{chapter}.{k + 1}" for k in range(len(found))]
 
 
 @every_notebook
 def test_references_point_at_something(path):
-    text = prose(path)
+    text = re.sub(r"\$\$.*?\$\$|\$.*?\$", "", prose(path), flags=re.S)
+    cited = []
     for pattern, numbered in [
         (r"(?<![\w\\}])\((\d+\.\d+)\)", equations),
         (r"[Ee]xercise\s+(\d+\.\d+)", exercises),
         (r"[Ff]igure\s+(\d+\.\d+)", figures),
     ]:
         known = {number for chapter in COURSE.chapters for number in numbered(chapter)}
-        assert set(re.findall(pattern, re.sub(r"\$\$.*?\$\$|\$.*?\$", "", text, flags=re.S))) <= known
+        assert set(re.findall(pattern, text)) <= known
+        cited += re.findall(pattern, text)
+    assert cited or path not in COURSE.chapters
 
 
 @every_chapter
@@ -112,7 +116,7 @@ def test_every_decimal_in_the_prose_comes_from_a_cell(path):
         r"\\tag\{.*?\}|\(\d+\.\d+\)|(?i:exercise|figure)s?\s+\d+\.\d+(\s+and\s+\d+\.\d+)?|\]\(.*?\)", "", text
     )
     computed = "\n".join(outputs(path) + [cell.source for cell in cells(path, "code")])
-    assert set(re.findall(r"\d+\.\d+", text)) <= set(re.findall(r"\d+\.\d+", computed))
+    assert set() < set(re.findall(r"\d+\.\d+", text)) <= set(re.findall(r"\d+\.\d+", computed))
 
 
 @every_chapter
@@ -125,15 +129,17 @@ def test_there_is_a_slider_and_every_figure_is_light(path):
 
 @every_chapter
 def test_plotting_code_is_folded_on_the_site_and_in_jupyterlab(path):
-    for cell in cells(path, "code"):
-        if re.search(r"plots\.(show|slider)\(", cell.source):
-            assert "hide-input" in cell.metadata.tags
-            assert cell.metadata.jupyter.source_hidden
+    plotting = [cell for cell in cells(path, "code") if re.search(r"plots\.(show|slider)\(", cell.source)]
+    assert plotting
+    for cell in plotting:
+        assert "hide-input" in cell.metadata.tags
+        assert cell.metadata.jupyter.source_hidden
 
 
 @every_notebook
 def test_every_cell_was_executed_in_order_and_is_compared(path):
     code = cells(path, "code")
+    assert code
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     for cell in code:
         assert not re.search("NBVAL_SKIP|nbval-skip", cell.source + str(cell.metadata))
@@ -143,6 +149,7 @@ def test_every_cell_was_executed_in_order_and_is_compared(path):
 @every_notebook
 def test_markup_is_what_jupyterlab_renders_too(path):
     text = prose(path)
+    assert text
     assert not re.search(r"^(```|:::)\{|\{[\w:]+\}`|^\(.*\)=$|\\(label|eqref|newcommand)\b", text, flags=re.M)
     for formula in re.findall(r"\$\$(.*?)\$\$", text, flags=re.S):
         assert not ("\\\\" in formula and "\\tag" in formula)
@@ -150,4 +157,5 @@ def test_markup_is_what_jupyterlab_renders_too(path):
 
 @every_notebook
 def test_no_path_of_the_authors_machine_is_stored(path):
+    assert any(outputs(path))
     assert not re.search(r"/(home|Users|root|tmp|work)/|ipykernel_\d|site-packages", "\n".join(outputs(path)))

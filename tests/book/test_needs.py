@@ -39,13 +39,16 @@ def test_an_import_is_found_however_it_is_written():
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: f"{path.parts[-3]}-{path.stem}")
 def test_a_notebook_imports_nothing_more(path):
-    for cell in json.loads(path.read_bytes())["cells"]:
-        if cell["cell_type"] == "code":
-            assert not missing(TransformerManager().transform_cell("".join(cell["source"])))
+    code = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
+    assert code
+    for cell in code:
+        assert not missing(TransformerManager().transform_cell("".join(cell["source"])))
 
 
 @pytest.mark.parametrize("part", [*LIBRARY, "_support/call_monitor"])
 def test_the_library_imports_nothing_more(part):
     place = ROOT / "ml_lab" / part
-    for path in place.rglob("*.py") if place.is_dir() else [place.with_suffix(".py")]:
+    paths = list(place.rglob("*.py")) if place.is_dir() else [place.with_suffix(".py")]
+    assert paths
+    for path in paths:
         assert missing(path.read_bytes()) <= OPTIONAL.get(path, set()), path

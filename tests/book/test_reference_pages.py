@@ -37,7 +37,9 @@ def upstream(chapter):
 
 @pytest.mark.parametrize("page", ["intro", "map", "glossary", "prerequisites", "notation"])
 def test_every_link_reaches_its_section(page):
-    for name, anchor in set(re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", text(BOOK / f"{page}.md"))):
+    links = set(re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", text(BOOK / f"{page}.md")))
+    assert links or page == "notation"
+    for name, anchor in links:
         assert (BOOK / name).is_file()
         assert not anchor or anchor in anchors(BOOK / name), name
 
@@ -49,12 +51,14 @@ def test_the_landing_page_lists_every_chapter_and_assignment():
 
 def test_every_citation_has_its_heading_in_the_references():
     cited = {anchor for path in COURSE.chapters for anchor in re.findall(r"references\.md#([\w-]+)", text(path))}
+    assert cited
     assert cited <= anchors(BOOK / "references.md")
 
 
 def test_the_drawn_map_has_the_arrows_of_its_table():
     drawn = re.findall(r'id="arrow-(\d+)-(\d+)"', text(BOOK / "_static" / "map.svg"))
     assert NEEDS.keys() == CHAPTERS.keys()
+    assert drawn
     assert set(drawn) == {(str(need), str(chapter)) for chapter in NEEDS for need in NEEDS[chapter]}
 
 
@@ -62,6 +66,7 @@ def test_the_drawn_map_has_the_arrows_of_its_table():
 def test_the_map_holds_what_a_chapter_says_that_it_needs(chapter):
     box = re.search(r"You\s+need(.*?)</div>", text(CHAPTERS[chapter]), flags=re.S)[1]
     named = {int(number) for number in re.findall(r"\[(?:[Cc]hapter\s+)?(\d+)\]", box)}
+    assert named or chapter == 1
     assert {number for number in named if number < chapter} <= upstream(chapter) | BORROWS[chapter]
 
 

@@ -130,7 +130,9 @@ def test_each_update_is_the_best_for_its_weight_and_the_sweeps_reach_the_minimum
 
 @pytest.mark.equation("4.8", printed="e660a775")
 def test_one_formula_holds_along_each_segment():
-    for upper, lower in pairwise(lasso_path(X, y).penalties):
+    knots = lasso_path(X, y).penalties
+    assert len(knots) > d
+    for upper, lower in pairwise(knots):
         middle = minimum(lam=(upper + lower) / 2)
         active = np.abs(middle) > 1e-7
         XA, g = X[:, active], np.sign(middle[active])

@@ -2,7 +2,7 @@ import warnings
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal
@@ -55,9 +55,10 @@ def test_the_likelihood_never_falls_and_em_ends_at_a_fixed_point(seed, form, sha
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", MLLabWarning)
         fit = fit_mixture(X[rows], n_components=3, rng=rng, n_starts=1, **options)
+    assert len(fit.log_likelihoods) > 1
     assert np.all(np.diff(fit.log_likelihoods) >= 0)
-    if fit.converged:
-        assert_allclose(fit_mixture(X[rows], n_components=3, start=fit, **options).means, fit.means, rtol=1e-4)
+    assume(fit.converged)  # Hypothesis fails the test if too few fits get past this
+    assert_allclose(fit_mixture(X[rows], n_components=3, start=fit, **options).means, fit.means, rtol=1e-4)
 
 
 @given(st.integers(0, 1000), st.booleans(), st.booleans(), st.sampled_from([0, 30]))

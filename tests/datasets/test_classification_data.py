@@ -41,6 +41,7 @@ def test_a_missing_vote_is_zero():
 def test_ionosphere_has_its_constant_columns():
     data = datasets.load_ionosphere()
     assert np.all(data.X[:, 1] == 0)
+    assert np.any(data.y == 1)
     assert np.all(data.X[data.y == 1, 0] == 1)
 
 

@@ -14,6 +14,7 @@ from ml_lab.datasets import load_challenger, load_co2, load_diabetes, load_horse
 )
 def test_every_array_is_complete_and_fresh(load, n):
     first, second = vars(load()), vars(load())
+    assert first.keys() - {"feature_names"}
     for name in first.keys() - {"feature_names"}:
         assert len(first[name]) == n
         assert first[name].dtype.kind == "U" or np.isfinite(first[name]).all()

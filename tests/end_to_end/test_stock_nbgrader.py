@@ -62,6 +62,7 @@ def test_stock_nbgrader_releases_the_stored_student_copy(stock, assignment):
 def test_every_cells_score_equals_stocks_and_the_study_runs_confined(stock, assignment):
     _, rows = grade_class(stock[1], assignment, seconds=60)
     theirs, ours = ({key: score for key, score in auto_scores(root).items() if key[1] == assignment} for root in stock)
+    assert theirs
     assert ours == theirs
     assert (rows["model"]["auto_score"], rows["model"]["notes"]) == (rows["model"]["auto_max"], "")
     assert 0 < float(rows["varied"]["auto_score"]) < float(rows["varied"]["auto_max"])

@@ -10,6 +10,10 @@ from ml_lab.course.folder import Course
 ROOT = Path(__file__).resolve().parents[2]
 COURSE = Course(ROOT)
 
+# Many tests loop over these, and would pass if they were empty.
+assert COURSE.chapters
+assert COURSE.assignments
+
 
 def awkward_regression(n=9, d=4, seed=0):
     """Return (X, y) that hide no mistake: uncentred, correlated columns of unequal length."""

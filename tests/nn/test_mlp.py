@@ -134,4 +134,5 @@ def test_the_defaults_average_97_5_percent_on_held_out_digits():
 def test_only_the_first_hidden_layer_gets_random_biases():
     first, *later = MLP.random([1, 4000, 3, 1], bias_var=4, rng=0).layers
     assert first.bias.var() == pytest.approx(4, rel=0.1)
+    assert len(later) == 2
     assert not any(layer.bias.any() for layer in later)

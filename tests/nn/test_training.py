@@ -97,6 +97,7 @@ def test_divergence_warns_and_leaves_finite_parameters(step_size, batch_size, n_
 def test_a_run_that_blows_up_in_its_last_step_is_caught():
     with pytest.warns(DivergenceWarning):
         result = run(n_epochs=4, batch_size=23, schedule=lambda done: 1e30 if done > 0.7 else 1)
+    assert len(result.losses) > 1
     assert np.all(np.diff(result.losses) < 0)
     assert linear_loss(result.parameters, X, Y) <= result.losses[0]
 

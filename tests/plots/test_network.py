@@ -36,6 +36,7 @@ def test_no_text_overlaps_or_leaves_the_figure(sizes):
     weights = [np.full(sizes[k : k + 2], -0.25) for k in range(2)]
     ax = drawn(sizes, weights=weights, labels=[["$h_1$"] * n for n in sizes], titles=["inputs", "hidden", "outputs"])
     boxes = [text.get_window_extent() for text in ax.texts]
+    assert len(boxes) > sum(sizes)
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
     assert all(ax.figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
 

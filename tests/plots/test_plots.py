@@ -73,7 +73,7 @@ def test_a_figure_is_valid_svg_with_a_caption_in_html_and_in_plain_text(shown):
     page = Page(output["text/html"])
     assert output["text/plain"] == page.text == "Figure 3.1. The point."
     assert ElementTree.fromstring(page.svg).tag == "{http://www.w3.org/2000/svg}svg"
-    assert set(re.findall(r"(?:href='|url\()#([^')]+)", page.svg)) <= set(re.findall(r"id='([^']+)", page.svg))
+    assert set() < set(re.findall(r"(?:href='|url\()#([^')]+)", page.svg)) <= set(re.findall(r"id='([^']+)", page.svg))
 
 
 def test_markup_in_a_caption_a_number_or_alt_text_stays_text(shown):

@@ -107,6 +107,7 @@ def test_the_fit_agrees_with_scikit_learn_and_never_steps_down(noise_var):
     theirs = GaussianProcessRegressor(1 * kernels.RBF(0.5) + kernels.WhiteKernel(0.1)).fit(*cubic())
     fit = fit_gp(*cubic(), kernel=1 * RBF(length_scale=0.5), noise_var=noise_var)
     assert fit.converged
+    assert len(fit.history) > 1
     assert np.all(np.diff(fit.history) > 0)
     assert_allclose(fit.history[-1], fit.log_evidence)
     if noise_var == 0.1:  # a wild start may end on another peak

@@ -129,6 +129,7 @@ def test_coordinate_descent_goes_downhill_and_warns_when_it_crawls():
     with pytest.warns(ConvergenceWarning, match="30 sweeps. Raise max_sweeps"):
         descent = lasso_coordinate_descent(X, y, penalty=1e-4, max_sweeps=30)
     assert (descent.n_steps, descent.converged) == (30, False)
+    assert len(descent.path) == 31
     assert np.all(np.diff([np.sum((y - X @ w) ** 2) + 1e-4 * np.abs(w).sum() for w in descent.path]) < 0)
 
 

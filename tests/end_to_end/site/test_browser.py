@@ -65,14 +65,16 @@ def opened(new_page, address, name):
         yield page
 
 
-def test_a_page_is_whole_offline_on_a_phone(opened, site, address):
+def test_a_page_is_whole_offline_on_a_phone(opened, site, address, name):
     page = opened
+    assert page.locator("mjx-container").count() or name not in CHAPTERS
     assert page.locator("mjx-merror, mjx-container [style*='color: red']").all_text_contents() == []
     assert page.locator(".math:not(:has(mjx-container))").all_text_contents() == []
     assert re.findall(r".{0,30}(?:\$|\\[a-z]+|\*\*|\]\(|```).{0,30}", page.evaluate(PROSE)) == []
     assert page.evaluate("[...document.images].filter(i => !i.alt.trim() || !i.naturalWidth).map(i => i.src)") == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     links = set(page.evaluate("[...document.querySelectorAll('a[href]')].map(a => a.href)"))
+    assert any(link.startswith(address) for link in links)
     assert [link for link in links if is_broken(site, address, link)] == []
     assert page.problems == []
 

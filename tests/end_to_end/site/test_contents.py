@@ -46,6 +46,7 @@ def test_no_answer_hidden_test_or_grade_is_published(site):
 
     texts = {name: readable(name, content) for name, content in files.items() if "mathjax" not in name}
     wanted = {squeezed(secret) for secret in secrets()}
+    assert wanted
     assert [(name, secret) for name, text in texts.items() for secret in wanted if secret in text] == []
     assert [name for name, content in files.items() if str(ROOT).encode() in content] == []
 
