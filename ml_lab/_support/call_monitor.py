@@ -70,7 +70,7 @@ def observe(
     return Outcome(value, error, own_line(answer, error), watch.borrowed_from, warning)
 
 
-def lend(function: Callable[..., Any]) -> Callable[..., Any]:
+def exempt_callback(function: Callable[..., Any]) -> Callable[..., Any]:
     """Wrap a function that the test passes in. The answer may call it, even if it is the reference."""
 
     def lent(*args: Any, **kwargs: Any) -> Any:

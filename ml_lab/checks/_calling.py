@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ml_lab._support.call_monitor import Outcome, lend, observe
+from ml_lab._support.call_monitor import Outcome, exempt_callback, observe
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def call_answer(
     answer: Callable[..., Any], case: Case, *, reference: Callable[..., Any], allowed: Sequence[str], quiet: bool
 ) -> tuple[Outcome, list[int | str]]:
     """Return what happened, and the positions or names of the arguments that the answer modified."""
-    given = case.copied(wrap=lend)
+    given = case.copied(wrap=exempt_callback)
     outcome = observe(answer, given.args, given.kwargs, allowed=allowed, quiet=quiet, reference=reference)
     pairs = zip(case.items(), given.items(), strict=True)
     return outcome, [key for (key, before), (_, after) in pairs if _differs(before, after)]

@@ -128,7 +128,7 @@ class Exercise:
         if not callable(answer):
             self._fail([f"It should be a function, but is of type {type(answer).__name__}. Was the name reused?"])
         outcome, changed = self._call(answer, case, quiet=self._hidden is not None)
-        if complaint := self._misconduct(outcome, changed, case):
+        if complaint := self._call_problem(outcome, changed, case):
             self._fail(complaint)
         if difference := self._difference(outcome.value, expected, case):
             lines = [self._about(case, difference)]
@@ -144,7 +144,7 @@ class Exercise:
     def _call(self, answer: Callable[..., Any], case: Case, *, quiet: bool) -> tuple[Outcome, list[int | str]]:
         return call_answer(answer, case, reference=self.reference, allowed=self.allowed_imports, quiet=quiet)
 
-    def _misconduct(self, outcome: Outcome, changed: list[int | str], case: Case) -> list[str]:
+    def _call_problem(self, outcome: Outcome, changed: list[int | str], case: Case) -> list[str]:
         """Describe whatever went wrong apart from the result."""
         if outcome.borrowed_from:
             return [f"It calls {outcome.borrowed_from}, which does the work for you. Use NumPy and SciPy alone."]

@@ -24,12 +24,12 @@ _TICK = 0.2  # seconds between the watchdog's rounds
 _CRASHED = "It ended or crashed Python."
 
 
-class Lost(Exception):
+class SessionAborted(Exception):
     """The processes had to be given up. The message tells the student why."""
 
 
 @dataclass(frozen=True)
-class Setting:
+class SessionConfig:
     """Everything about a run but the code."""
 
     limits: Limits
@@ -63,15 +63,15 @@ class _Process:
         try:
             return dict(json.loads(self.control.recv_bytes(MESSAGE_BYTES)))
         except (EOFError, ConnectionError):
-            raise Lost(_CRASHED) from None
+            raise SessionAborted(_CRASHED) from None
         except (OSError, ValueError, TypeError, RecursionError):
-            raise Lost("Its reply could not be read, or was too large.") from None
+            raise SessionAborted("Its reply could not be read, or was too large.") from None
 
 
 class Session:
-    """Use it in a `with`. After `Lost`, start another."""
+    """Use it in a `with`. After `SessionAborted`, start another."""
 
-    def __init__(self, setting: Setting, checker_files: Mapping[str, bytes]) -> None:
+    def __init__(self, setting: SessionConfig, checker_files: Mapping[str, bytes]) -> None:
         self._setting, self._checker_files = setting, checker_files
         self._breach = ""  # why the watchdog ended the processes
         self._clock: tuple[float, float, float] | None = None  # the arguments of `_over_time`, during a request
@@ -110,29 +110,29 @@ class Session:
         if is_full and shutil.disk_usage(self._student.launcher.folder).free < DISK_BYTES:
             raise OSError(errno.ENOSPC, "No space left on device", tempfile.gettempdir())
 
-    def run(self, request: Mapping[str, Any], seconds: float, *, checked: bool = False) -> dict[str, Any]:
-        """Return the student's reply to a request or, if it is `checked`, the checker's."""
+    def run(self, request: Mapping[str, Any], seconds: float, *, in_checker: bool = False) -> dict[str, Any]:
+        """Return the student's reply to a request or, if it is `in_checker`, the checker's."""
         with self._lock:
             self._clock = (time.monotonic(), self._queued(), seconds)
         try:
-            if checked:
+            if in_checker:
                 checker = self._processes[1]
                 self._student.send({"kind": "serve", "uses": request["uses"], "wanted": request["wanted"]})
                 checker.send(request)
                 reply = checker.receive()
                 if reply["broken"]:
-                    raise Lost(reply["broken"])
+                    raise SessionAborted(reply["broken"])
                 self._student.receive()
             else:
                 self._student.send(request)
                 reply = self._student.receive()
-        except Lost as loss:
-            raise Lost(self._breach or str(loss)) from None
+        except SessionAborted as loss:
+            raise SessionAborted(self._breach or str(loss)) from None
         finally:
             with self._lock:
                 self._clock = None
         if breach := self._breach or self._over_disk([]):
-            raise Lost(breach)
+            raise SessionAborted(breach)
         return reply
 
     def _introduce(self) -> bool:
@@ -148,7 +148,7 @@ class Session:
             process.send(common | role | {"folder": str(process.folder), "figures": setting.figures})
         try:
             replies = [process.receive() for process in self._processes]
-        except Lost:
+        except SessionAborted:
             raise LaunchError(f"a process did not start. {self._student.launcher.last_log_line()}") from None
         return bool(replies[0]["confined"])
 

@@ -93,7 +93,7 @@ def _in_instructors_folder(folder: Path, cells: list[Cell]) -> list[Handout]:
 
     work = Signature.of("", cells, is_original=False)
     signatures = [Signature.of(name, parse_cells(course.solution(name).read_bytes())) for name in course.assignments]
-    name = max(signatures, key=lambda signature: sum(signature.shares(work))).name
+    name = max(signatures, key=lambda signature: sum(signature.overlap(work))).name
     original = _original(name, json.dumps(student_notebook(course, name)).encode())
     return [Handout(original, course.solution(name).parent, time_limit.from_config(load_settings(folder)))]
 

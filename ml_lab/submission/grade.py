@@ -57,6 +57,6 @@ def _answer_digests(parts: list[Part]) -> dict[str, str]:
     digests = {}
     for part in parts:
         if part.cell.is_answer:
-            text = json.dumps([part.cell.source.split(), part.cell.attachments, added if part.is_elsewhere else []])
+            text = json.dumps([part.cell.source.split(), part.cell.attachments, added if part.is_in_added_cell else []])
             digests[part.cell.name] = "" if part.is_blank else hashlib.sha256(text.encode()).hexdigest()[:16]
     return digests

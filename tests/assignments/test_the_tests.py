@@ -10,7 +10,7 @@ import re
 
 import pytest
 
-from ml_lab._support.call_monitor import lend
+from ml_lab._support.call_monitor import exempt_callback
 from ml_lab.checks import exercises
 from ml_lab.course.notebooks import read_notebook, role
 from ml_lab.course.release import is_current
@@ -52,7 +52,7 @@ def test_slips_in_the_model_answer_are_each_named(task):
 def test_every_known_mistake_loses_points_and_is_named(task):
     assert task.exercise.mistakes
     for mistake in task.exercise.mistakes:
-        named = {failure.mistake for failure in task.failures(lend(mistake.wrong))}
+        named = {failure.mistake for failure in task.failures(exempt_callback(mistake.wrong))}
         assert named - {None} == {mistake.name}
 
 

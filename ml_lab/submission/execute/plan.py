@@ -22,7 +22,7 @@ class Step:
 
     part: int | None  # the cell whose output it is; None for a step that runs unseen
     request: dict[str, Any]
-    checked: bool = False  # it runs in the checker
+    in_checker: bool = False  # it runs in the checker
 
 
 def plan(parts: list[Part], original: Original, *, to_last_test: bool) -> list[Step]:
@@ -80,7 +80,7 @@ class _Planner:
         if self.original.has_checker and (part.cell.is_test or is_before_a_test):
             self.known_to_checker |= binds
             wanted = (uses - self.known_to_checker - _BUILTINS) | (uses & answers - binds)
-            yield Step(k if part.cell.is_test else None, request | {"wanted": sorted(wanted)}, checked=True)
+            yield Step(k if part.cell.is_test else None, request | {"wanted": sorted(wanted)}, in_checker=True)
 
     def _brought_forward(self, needed: frozenset[str], k: int, seen: set[str]) -> Iterator[Step]:
         """Run, ahead of their turn, later definitions of names that are needed now.

@@ -9,7 +9,7 @@ from ml_lab._support.files import MB
 from ml_lab._support.text import printable
 from ml_lab.sandbox.launch import LaunchError
 from ml_lab.sandbox.limits import CELL_TIMES, Limits
-from ml_lab.sandbox.session import Lost, Session, Setting
+from ml_lab.sandbox.session import Session, SessionAborted, SessionConfig
 from ml_lab.submission.execute.outputs import Collector, Output
 from ml_lab.submission.execute.plan import Step, plan
 from ml_lab.submission.execute.run_settings import RunSettings
@@ -48,7 +48,7 @@ def run(
     given = "\n".join(original.source(cell) for cell in original.cells if cell.kind == "code")
     preloaded = tuple(sorted({module for word, module in _SLOW_IMPORTS.items() if word in given}))
     folder = {**_without_clashes(own_files, files), **files}
-    setting = Setting(
+    setting = SessionConfig(
         settings.limits,
         folder,
         original.allowed_imports,
@@ -80,7 +80,7 @@ class _Runner:
         self.lost_statements = 0
         self.failed: set[int] = set()  # the cells whose failure has been noted
 
-    def run(self, steps: list[Step], setting: Setting, checker_files: Mapping[str, bytes]) -> None:
+    def run(self, steps: list[Step], setting: SessionConfig, checker_files: Mapping[str, bytes]) -> None:
         """After a loss, a new process replays the steps that ran to their end, and goes on."""
         sound: list[Step] = []
         waiting = steps[::-1]
@@ -101,8 +101,8 @@ class _Runner:
     def _replay(self, sound: list[Step], session: Session) -> bool:
         for step in sound:
             try:
-                session.run(step.request, self.limits.seconds, checked=step.checked)
-            except Lost:
+                session.run(step.request, self.limits.seconds, in_checker=step.in_checker)
+            except SessionAborted:
                 sound.remove(step)
                 return False
         return True
@@ -114,15 +114,15 @@ class _Runner:
         if is_own and self.lost_statements >= _PATIENCE:
             seconds = max(seconds / 10, min(seconds, 1))
         try:
-            reply = session.run(step.request, seconds, checked=step.checked)
+            reply = session.run(step.request, seconds, in_checker=step.in_checker)
             if "MemoryError" in str(reply.get("error")):  # what it took may still be held
-                raise Lost(f"It needed more than {self.limits.memory // MB} MB of memory.")
-            if step.checked and step.part is not None and reply["error"] and reply["error"]["lacks_module"]:
+                raise SessionAborted(f"It needed more than {self.limits.memory // MB} MB of memory.")
+            if step.in_checker and step.part is not None and reply["error"] and reply["error"]["lacks_module"]:
                 raise LaunchError(f"the test {self.parts[step.part].label} cannot run. {describe(reply['error'])}")
             if step.part is not None:
                 self._record(step, step.part, reply)
             return True
-        except Lost as loss:
+        except SessionAborted as loss:
             cause = str(loss)
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
             cause = "Its reply could not be read."

@@ -17,10 +17,10 @@ def recognise(
     """Return the original that the cells were made from."""
     work = Signature.of(name, cells, is_original=False)
     stem = PurePosixPath(name).stem
-    best = max(originals, key=lambda original: (sum(original.signature.shares(work)), original.name in stem))
-    text, graded, functions = best.signature.shares(work)
-    other = max(other_assignments, key=lambda other: sum(other.shares(work)), default=None)
-    if other and sum(other.shares(work)) > max(text + graded + functions + 0.25, 0.5):
+    best = max(originals, key=lambda original: (sum(original.signature.overlap(work)), original.name in stem))
+    text, graded, functions = best.signature.overlap(work)
+    other = max(other_assignments, key=lambda other: sum(other.overlap(work)), default=None)
+    if other and sum(other.overlap(work)) > max(text + graded + functions + 0.25, 0.5):
         raise Unrelated(f"it is a notebook of another assignment, {other.name}")
     # A few answers in a fresh notebook count. A chapter that happens to define one of the functions does not.
     is_bare = sum(len(cell.source) for cell in cells if cell.kind == "markdown") < 3000

@@ -31,7 +31,7 @@ class Signature:
             frozenset().union(*(statements.functions(cell.source) for cell in answers)),
         )
 
-    def shares(self, work: "Signature") -> tuple[float, float, float]:
+    def overlap(self, work: "Signature") -> tuple[float, float, float]:
         """Return the fractions of this notebook's text, graded cells and functions that `work` has."""
         pairs = [(self.lines, work.lines), (self.graded, work.graded), (self.functions, work.functions)]
         text, graded, functions = (len(mine & theirs) / max(len(mine), 1) for mine, theirs in pairs)

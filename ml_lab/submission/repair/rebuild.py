@@ -20,7 +20,7 @@ class Part:
     label: str  # how a message refers to it
     is_own: bool  # the student wrote it, or was meant to
     is_blank: bool = False  # an answer that was not given
-    is_elsewhere: bool = False  # an answer that may stand in an added cell instead
+    is_in_added_cell: bool = False  # an answer that may stand in an added cell instead
 
 
 def repair(submitted: list[Cell], original: Original) -> tuple[list[Part], list[str]]:
@@ -38,7 +38,7 @@ def repair(submitted: list[Cell], original: Original) -> tuple[list[Part], list[
     notes = [f"Some cells were {fault}: {listed(names)}." for fault, names in faults.items()]
     if notes:
         notes.append("That costs no marks: your work is run in a fresh copy of the assignment.")
-    if retyped := [part.cell.name for part in parts if part.is_elsewhere]:
+    if retyped := [part.cell.name for part in parts if part.is_in_added_cell]:
         notes.append(f"These answers' cells are blank, so added cells are taken for them: {listed(retyped)}.")
     return parts, notes
 
@@ -100,12 +100,12 @@ def _assemble(given: list[Cell], own: dict[int, Cell], before: dict[int, list[Pa
     parts = []
     for k, cell in enumerate(given):
         is_blank = cell.is_answer and (k not in own or not own[k].source.strip())
-        is_elsewhere = is_blank and bool(
+        is_in_added_cell = is_blank and bool(
             _nearby_work(k, given, before) if cell.is_graded else statements.functions(cell.source) & defined
         )
         filled = replace(cell, source=own[k].source, attachments=own[k].attachments) if k in own else cell
         label, is_own = cell.name or "a given cell", cell.is_answer or k in own
-        parts += [*before[k], Part(filled, label, is_own, is_blank and not is_elsewhere, is_elsewhere)]
+        parts += [*before[k], Part(filled, label, is_own, is_blank and not is_in_added_cell, is_in_added_cell)]
     return parts + before[len(given)]
 
 
