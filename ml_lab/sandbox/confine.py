@@ -10,6 +10,9 @@ from typing import Any
 
 _LIBC = ctypes.CDLL(None, use_errno=True)
 _CAP_DAC_READ_SEARCH = 2
+_SECCOMP_SET_MODE_FILTER = 1
+_SECCOMP_FILTER_FLAG_NEW_LISTENER = 8
+_BPF_INSTRUCTION_BYTES = 8
 _NEW_NAMESPACE = 0x10000000  # CLONE_NEWUSER, without which no other namespace can be had
 
 _REFUSED = """
@@ -140,5 +143,35 @@ def _restrict_calls() -> int:
             add(refuse, "fcntl", Arg(1, MASKED_EQ, 0xFFFFFFFF, command))
         for command in (0x8901, 0x8902):  # FIOSETOWN and SIOCSPGRP
             add(refuse, "ioctl", Arg(1, MASKED_EQ, 0xFFFFFFFF, command))
-    rules.load()
-    return int(seccomp._libseccomp.seccomp_notify_fd(ctypes.c_void_p(rules._filter)))
+    return _load_filter(rules)
+
+
+class _FilterProgram(ctypes.Structure):
+    """The kernel's `struct sock_fprog`: a compiled BPF program."""
+
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+
+
+def _load_filter(rules: Any) -> int:
+    """Install a seccomp filter, and return the file descriptor on which its notifications arrive.
+
+    pyseccomp's own `load` has no public way to get that descriptor. So pyseccomp only compiles the filter, and we
+    pass it to the seccomp system call, which returns the descriptor.
+    """
+    import pyseccomp as seccomp
+
+    read_end, write_end = os.pipe()  # the program has about 1 kB, and a pipe holds at least 4 kB without blocking
+    with os.fdopen(read_end, "rb") as reader:
+        with os.fdopen(write_end, "wb") as writer:
+            rules.export_bpf(writer)
+        instructions = reader.read()
+    program = _FilterProgram(len(instructions) // _BPF_INSTRUCTION_BYTES, instructions)
+    descriptor = _LIBC.syscall(
+        ctypes.c_long(seccomp.resolve_syscall(seccomp.Arch.NATIVE, "seccomp")),
+        ctypes.c_ulong(_SECCOMP_SET_MODE_FILTER),
+        ctypes.c_ulong(_SECCOMP_FILTER_FLAG_NEW_LISTENER),
+        ctypes.byref(program),
+    )
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), "the seccomp filter could not be loaded")
+    return int(descriptor)

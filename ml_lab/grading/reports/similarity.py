@@ -101,13 +101,15 @@ def _hashes(tokens: str) -> list[int]:
 
 
 def _fingerprint(code: str, handed_out: set[int]) -> _Prints:
-    from copydetect.pywinnow import _winnow  # the public winnow() takes only NumPy's arrays
+    import numpy as np
+    from copydetect.utils import winnow
 
     tokens = _tokenise(code)
     hashes = _hashes(tokens)
     # Two common answers make a rare stretch where they meet, so no fingerprint runs into the next function.
     joins = {k for found in re.finditer(r"defF\(", tokens) for k in range(found.start() - _STRETCH + 1, found.start())}
-    starts = [k for k in _winnow(hashes, _WINDOW).tolist() if k not in joins and hashes[k] not in handed_out]
+    _, selected = winnow(np.array(hashes, dtype=np.int64), _WINDOW, remove_duplicates=False)
+    starts = [k for k in selected.tolist() if k not in joins and hashes[k] not in handed_out]
     return _Prints(array("I", (hashes[k] for k in starts)), array("I", starts))
 
 
