@@ -1,6 +1,6 @@
-"""Calling a student's function, and watching what it does besides returning.
+"""Calling a student's function, and recording its errors, its warnings and its calls of forbidden code.
 
-This stands outside `checks`, because the grader needs it in a process that may not read the references.
+This module is not in `checks`, because the student's process needs it, and may not read the references there.
 """
 
 import contextlib
@@ -15,8 +15,9 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-# Calls made from inside these modules are not the answer's doing.
-_MACHINERY = ("importlib", "_frozen_importlib", "ml_lab.sandbox", __name__)
+# A call made from inside these modules is not held against the answer. This module is among them, which is how
+# `exempt_callback` works.
+_EXEMPT_MODULES = ("importlib", "_frozen_importlib", "ml_lab.sandbox", __name__)
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,12 @@ class Outcome:
     value: Any = None
     error: BaseException | None = None
     line: str = ""  # the student's own line at which the error arose
-    borrowed_from: str = ""  # a module that answers may not call
+    forbidden_call: str = ""  # the first thing called that answers may not call, such as "scikit-learn"
     warning: str = ""
 
 
 class RemoteCallable(ABC):
-    """A function that lives in another process, and has to be watched there."""
+    """A function that lives in another process, and has to be monitored there."""
 
     @abstractmethod
     def observe(
@@ -48,38 +49,44 @@ def observe(
     quiet: bool,
     reference: Callable[..., Any] | None = None,
 ) -> Outcome:
-    """Call an answer. Nothing reaches stderr, because nbgrader gives no marks to a cell that writes there."""
+    """Call an answer, and report what happened. It may call the `allowed` subpackages of ml_lab.
+
+    What it prints is discarded if `quiet`, and otherwise goes to stdout. Nothing reaches stderr, because nbgrader
+    gives no marks to a cell that writes there.
+    """
     if isinstance(answer, RemoteCallable):
         return answer.observe(args, kwargs, allowed=allowed, quiet=quiet)
-    watch = _Watch(reference, allowed)
-    printed: Any = _Nowhere() if quiet else sys.stdout
-    value, error, profiler = None, None, sys.getprofile()
+    monitor = _CallMonitor(reference, allowed)
+    printed: Any = _NullStream() if quiet else sys.stdout
+    value = None
+    error = None
+    profiler = sys.getprofile()
     with (
         warnings.catch_warnings(record=True, action="default") as caught,
         contextlib.redirect_stdout(printed),
         contextlib.redirect_stderr(printed),
     ):
-        sys.setprofile(watch)
+        sys.setprofile(monitor)
         try:
             value = answer(*args, **kwargs)
         except (Exception, SystemExit) as raised:
             error = raised
         finally:
-            _resume(profiler)
+            _restore_profiler(profiler)
     warning = f"{caught[0].category.__name__}: {caught[0].message}" if caught else ""
-    return Outcome(value, error, own_line(answer, error), watch.borrowed_from, warning)
+    return Outcome(value, error, failing_line(answer, error), monitor.forbidden_call, warning)
 
 
 def exempt_callback(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Wrap a function that the test passes in. The answer may call it, even if it is the reference."""
+    """Wrap a function that a test passes to an answer, so that the answer may call it even if it is the reference."""
 
-    def lent(*args: Any, **kwargs: Any) -> Any:
+    def callback(*args: Any, **kwargs: Any) -> Any:
         return function(*args, **kwargs)
 
-    return lent
+    return callback
 
 
-def own_line(answer: Callable[..., Any], error: BaseException | None) -> str:
+def failing_line(answer: Callable[..., Any], error: BaseException | None) -> str:
     """Return the last line of the student's own code that the error passed through."""
     lines = [
         linecache.getline(frame.f_code.co_filename, number).strip()
@@ -89,42 +96,44 @@ def own_line(answer: Callable[..., Any], error: BaseException | None) -> str:
     return lines[-1] if lines else ""
 
 
-def _resume(profiler: Any) -> None:
-    if hasattr(profiler, "enable"):  # cProfile, as under %prun, which is not a profile function
+def _restore_profiler(profiler: Any) -> None:
+    if hasattr(profiler, "enable"):  # a cProfile object, as under %prun, cannot be passed to setprofile
         profiler.enable()
     else:
         sys.setprofile(profiler)
 
 
-class _Nowhere(io.TextIOBase):
+class _NullStream(io.TextIOBase):
+    """A stream that discards what is written to it."""
+
     def write(self, text: str) -> int:
         return len(text)
 
 
-class _Watch:
-    """A profile function that notes the first call of the reference, the rest of ml_lab or scikit-learn.
+class _CallMonitor:
+    """A function for `sys.setprofile` that records the first call of the reference, of ml_lab or of scikit-learn.
 
-    It only takes note, so a try/except in the answer changes nothing.
+    It raises no exception, so a try/except in the answer cannot hide the call.
     """
 
     def __init__(self, reference: Callable[..., Any] | None, allowed: Sequence[str]) -> None:
         self.reference_code = getattr(reference, "__code__", None)
-        self.excused = (*_MACHINERY, *(f"ml_lab.{name}" for name in allowed))
-        self.borrowed_from = ""
+        self.exempt_modules = (*_EXEMPT_MODULES, *(f"ml_lab.{name}" for name in allowed))
+        self.forbidden_call = ""
 
     def __call__(self, frame: FrameType, event: str, _: Any) -> None:
-        if event != "call" or self.borrowed_from:
+        if event != "call" or self.forbidden_call:
             return
         module = str(frame.f_globals.get("__name__"))
-        if frame.f_code is self.reference_code and not self._is_excused(frame):
-            self.borrowed_from = "the reference"
-        elif module.partition(".")[0] in ("ml_lab", "sklearn") and not self._is_excused(frame):
-            self.borrowed_from = "scikit-learn" if module.startswith("sklearn") else ".".join(module.split(".")[:2])
+        if frame.f_code is self.reference_code and not self._is_exempt(frame):
+            self.forbidden_call = "the reference"
+        elif module.partition(".")[0] in ("ml_lab", "sklearn") and not self._is_exempt(frame):
+            self.forbidden_call = "scikit-learn" if module.startswith("sklearn") else ".".join(module.split(".")[:2])
 
-    def _is_excused(self, frame: FrameType | None) -> bool:
-        """Say whether the call is part of an import, of an allowed subpackage, or of a function that we lent."""
+    def _is_exempt(self, frame: FrameType | None) -> bool:
+        """Say whether the call is part of an import, of an allowed subpackage, or of a test's callback."""
         while frame is not None and frame.f_code is not observe.__code__:
-            if str(frame.f_globals.get("__name__")).startswith(self.excused):
+            if str(frame.f_globals.get("__name__")).startswith(self.exempt_modules):
                 return True
             frame = frame.f_back
         return False

@@ -146,8 +146,8 @@ class Exercise:
 
     def _call_problem(self, outcome: Outcome, changed: list[int | str], case: Case) -> list[str]:
         """Describe whatever went wrong apart from the result."""
-        if outcome.borrowed_from:
-            return [f"It calls {outcome.borrowed_from}, which does the work for you. Use NumPy and SciPy alone."]
+        if outcome.forbidden_call:
+            return [f"It calls {outcome.forbidden_call}, which does the work for you. Use NumPy and SciPy alone."]
         if isinstance(outcome.error, NotImplementedError):
             return ["It has not been written yet. Replace the line that raises NotImplementedError."]
         if outcome.error is not None:

@@ -1,4 +1,7 @@
-"""Giving up rights on Linux, for good and without root: Landlock for files, seccomp for the rest."""
+"""Confining a process on Linux: Landlock limits its files, and seccomp its other system calls.
+
+Neither needs root, and neither can be undone by the process or by its children.
+"""
 
 import ctypes
 import errno
@@ -9,13 +12,18 @@ from functools import cache
 from typing import Any
 
 _LIBC = ctypes.CDLL(None, use_errno=True)
+_LINUX_CAPABILITY_VERSION_3 = 0x20080522
 _CAP_DAC_READ_SEARCH = 2
 _SECCOMP_SET_MODE_FILTER = 1
 _SECCOMP_FILTER_FLAG_NEW_LISTENER = 8
 _BPF_INSTRUCTION_BYTES = 8
-_NEW_NAMESPACE = 0x10000000  # CLONE_NEWUSER, without which no other namespace can be had
+_CLONE_NEWUSER = 0x10000000  # an unprivileged process needs a new user namespace to create any other namespace
+_F_SETOWN_EX = 15
+_FIOSETOWN = 0x8901
+_SIOCSPGRP = 0x8902
 
-_REFUSED = """
+# These system calls fail with EPERM.
+_REFUSED_CALLS = """
     socket connect bind io_uring_setup ptrace process_vm_readv process_vm_writev process_madvise pidfd_open pidfd_getfd
     pidfd_send_signal tkill rt_sigqueueinfo rt_tgsigqueueinfo setpriority ioprio_set sched_setscheduler sched_setparam
     sched_setattr migrate_pages move_pages shmget shmat shmctl msgget msgsnd msgrcv msgctl semget semop semtimedop
@@ -23,17 +31,18 @@ _REFUSED = """
     memfd_create memfd_secret fallocate truncate chown fchown lchown fchownat inotify_init inotify_init1
     fanotify_init syslog
 """
-# The C library and Python fall back on older calls, which the rules here can see into.
-_ABSENT = "clone3 openat2"
-# Landlock does not cover a file's mode and times, and a new process group would outlive the run. Honest code,
-# such as shutil.copy, does these in passing, so they seem to succeed.
-_IGNORED = """
+# These fail with ENOSYS, as on an old kernel, because seccomp cannot inspect their arguments. The C library and
+# Python then fall back on older calls, whose arguments it can inspect.
+_UNSUPPORTED_CALLS = "clone3 openat2"
+# These do nothing, but report success. Landlock does not cover a file's mode and times, and a new process group
+# would outlive the run. They must not fail, because honest code such as shutil.copy calls them in passing.
+_IGNORED_CALLS = """
     chmod fchmod fchmodat utime utimes utimensat futimesat setxattr lsetxattr fsetxattr removexattr lremovexattr
     fremovexattr setsid setpgid
 """
-# fchmodat2, setxattrat, removexattrat and file_setattr, which an older libseccomp cannot name. Calls this
-# new have one number on all processors.
-_NEWER = (452, 463, 466, 469)
+# fchmodat2, setxattrat, removexattrat and file_setattr also fail with ENOSYS. They are given by number, because an
+# older libseccomp does not know their names. Calls this recent have the same number on every architecture.
+_UNSUPPORTED_CALL_NUMBERS = (452, 463, 466, 469)
 
 
 @cache
@@ -56,15 +65,20 @@ def why_unconfined() -> str:
 
 
 def confine(*, folder: str, read: list[str], listed: list[str]) -> int:
-    """Confine this process and all that it starts. Return the descriptor on which it asks to start one."""
+    """Confine this process and all its future children, and return the seccomp notification descriptor.
+
+    The process may write in `folder`, read everything under the paths in `read`, and list the folders in `listed`.
+    Each attempt to start a process or a thread waits until the holder of the descriptor allows or refuses it.
+    """
     _drop_capabilities()
     _restrict_files(folder, read, listed)
-    return _restrict_calls()
+    return _restrict_system_calls()
 
 
 def _drop_capabilities() -> None:
-    """Make root an ordinary user, except that it can still read a Python that lies in somebody's home."""
-    header, sets = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    """Drop root's capabilities, except that of reading any file: Python may be installed in somebody's home."""
+    header = (ctypes.c_uint32 * 2)(_LINUX_CAPABILITY_VERSION_3, 0)  # 0 means this process
+    sets = (ctypes.c_uint32 * 6)()  # effective, permitted and inheritable: their low 32 bits, then their high ones
     _LIBC.capget(header, sets)
     kept = sets[0] & (1 << _CAP_DAC_READ_SEARCH)
     if _LIBC.capset(header, (ctypes.c_uint32 * 6)(kept, kept)):
@@ -72,38 +86,48 @@ def _drop_capabilities() -> None:
 
 
 def _restrict_files(folder: str, read: list[str], listed: list[str]) -> None:
-    """Use the binding's lower layer: its upper one takes a tenth of a second to resolve our 500 paths again."""
+    """Apply the Landlock rules.
+
+    This uses py_landlock's low-level functions, because its high-level interface takes a tenth of a second to resolve
+    our 500 paths again.
+    """
     import py_landlock as landlock
     from py_landlock import AccessFs, abi, prctl
 
     version = landlock.get_abi_version()
-    handled = landlock.RulesetAttr()
-    handled.handled_access_fs = everything = abi.get_supported_fs(version)
-    handled.handled_access_net, handled.scoped = abi.get_supported_net(version), abi.get_supported_scope(version)
+    handled = landlock.RulesetAttr()  # whatever a ruleset handles is denied, unless one of its rules allows it
+    everything = abi.get_supported_fs(version)
+    handled.handled_access_fs = everything
+    handled.handled_access_net = abi.get_supported_net(version)
+    handled.scoped = abi.get_supported_scope(version)
     rules = landlock.create_ruleset(handled)
 
-    reading, writing = AccessFs.READ_FILE | AccessFs.EXECUTE, AccessFs.WRITE_FILE | AccessFs.TRUNCATE
-    special = AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.MAKE_SOCK | AccessFs.MAKE_FIFO
+    reading = AccessFs.READ_FILE | AccessFs.EXECUTE
+    writing = AccessFs.WRITE_FILE | AccessFs.TRUNCATE
+    special_files = AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.MAKE_SOCK | AccessFs.MAKE_FIFO
     for paths, for_a_file, for_a_folder in [
         ([*read, "/proc/self"], reading, reading | AccessFs.READ_DIR),
         (listed, reading, AccessFs.READ_DIR),
         ([os.devnull], reading | writing, reading),
-        ([folder], reading, everything & ~special),
+        ([folder], reading, everything & ~special_files),
     ]:
-        rights = {False: int(for_a_file & everything), True: int(for_a_folder)}
+        file_rights = int(for_a_file & everything)
+        folder_rights = int(for_a_folder)
         for path in paths:
             with suppress(FileNotFoundError, PermissionError):
                 rule = landlock.PathBeneathAttr()
                 rule.parent_fd = os.open(path, os.O_PATH)
-                rule.allowed_access = rights[stat.S_ISDIR(os.fstat(rule.parent_fd).st_mode)]
+                is_folder = stat.S_ISDIR(os.fstat(rule.parent_fd).st_mode)
+                rule.allowed_access = folder_rights if is_folder else file_rights
                 landlock.add_rule(rules, rule)
                 os.close(rule.parent_fd)
-    prctl.set_no_new_privs()
+    prctl.set_no_new_privs()  # both Landlock and seccomp require this of an unprivileged process
     landlock.restrict_self(rules, None)
     os.close(rules)
 
 
-def _restrict_calls() -> int:
+def _restrict_system_calls() -> int:
+    """Apply the seccomp filter, and return its notification descriptor."""
     import fcntl
     import socket
 
@@ -111,37 +135,41 @@ def _restrict_calls() -> int:
     import pyseccomp as seccomp
     from pyseccomp import MASKED_EQ, NE, Arg
 
-    rules, refuse = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(errno.EPERM)
+    rules = seccomp.SyscallFilter(seccomp.ALLOW)
+    refuse = seccomp.ERRNO(errno.EPERM)
 
     def add(action: int, names: str, *conditions: Any) -> None:
         for name in names.split():
-            if (number := seccomp.resolve_syscall(seccomp.Arch.NATIVE, name)) >= 0:  # not on every processor
+            number = seccomp.resolve_syscall(seccomp.Arch.NATIVE, name)
+            if number >= 0:  # some calls do not exist on every architecture
                 rules.add_rule(action, number, *conditions)
 
-    add(refuse, _REFUSED)
-    add(seccomp.ERRNO(errno.ENOSYS), _ABSENT)
-    add(seccomp.ERRNO(0), _IGNORED)
-    for number in _NEWER:
+    add(refuse, _REFUSED_CALLS)
+    add(seccomp.ERRNO(errno.ENOSYS), _UNSUPPORTED_CALLS)
+    add(seccomp.ERRNO(0), _IGNORED_CALLS)
+    for number in _UNSUPPORTED_CALL_NUMBERS:
         rules.add_rule(seccomp.ERRNO(errno.ENOSYS), number)
     add(refuse, "prlimit64 sched_setaffinity", Arg(0, NE, 0))  # on any process but itself
-    # A pair of datagram sockets could send to any named socket. asyncio needs a pair of streams.
+    # A pair of datagram sockets could send to any named socket. Pairs of stream sockets stay, for asyncio.
     for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
         add(refuse, "socketpair", Arg(1, MASKED_EQ, 0xF, kind))
-    add(refuse, "clone", Arg(0, MASKED_EQ, _NEW_NAMESPACE, _NEW_NAMESPACE))
-    # The limit on processes does not bind root, and is shared by a user's programs. So the server counts instead.
-    add(seccomp.NOTIFY, "clone", Arg(0, MASKED_EQ, _NEW_NAMESPACE, 0))
+    add(refuse, "clone", Arg(0, MASKED_EQ, _CLONE_NEWUSER, _CLONE_NEWUSER))
+    # RLIMIT_NPROC does not apply to root, and is shared by all of a user's programs. So the fork server is notified
+    # of each new process or thread, and counts them itself.
+    add(seccomp.NOTIFY, "clone", Arg(0, MASKED_EQ, _CLONE_NEWUSER, 0))
     add(seccomp.NOTIFY, "fork vfork")
 
     version = py_landlock.get_abi_version()
-    if version < 3:  # Landlock lets a file that is opened for reading be emptied
+    if version < 3:  # such a Landlock lets O_TRUNC empty a file that is opened only for reading
         for name, position in [("open", 1), ("openat", 2)]:
             for mode in (os.O_RDONLY, os.O_ACCMODE):
                 add(refuse, name, Arg(position, MASKED_EQ, os.O_ACCMODE | os.O_TRUNC, mode | os.O_TRUNC))
-    if version < 6:  # Landlock does not scope signals
+    if version < 6:  # such a Landlock lets signals reach processes outside the sandbox
         add(refuse, "kill tgkill", Arg(0, NE, os.getpid()))
-        for command in (fcntl.F_SETOWN, 15):  # and F_SETOWN_EX
+        # These commands choose the process to which a file descriptor sends SIGIO.
+        for command in (fcntl.F_SETOWN, _F_SETOWN_EX):
             add(refuse, "fcntl", Arg(1, MASKED_EQ, 0xFFFFFFFF, command))
-        for command in (0x8901, 0x8902):  # FIOSETOWN and SIOCSPGRP
+        for command in (_FIOSETOWN, _SIOCSPGRP):
             add(refuse, "ioctl", Arg(1, MASKED_EQ, 0xFFFFFFFF, command))
     return _load_filter(rules)
 

@@ -1,4 +1,7 @@
-"""Starting and ending processes: through a warm fork server on Linux, and afresh elsewhere."""
+"""Starting and ending the processes that run notebooks.
+
+On Linux they are forked from a server that has already imported the libraries. Elsewhere each is a new interpreter.
+"""
 
 import atexit
 import multiprocessing
@@ -17,14 +20,15 @@ from typing import Any
 import psutil
 
 from ml_lab._support.package import PACKAGE
-from ml_lab.sandbox.start import spawned
+from ml_lab.sandbox.start import run_spawned
 from ml_lab.sandbox.usage import descendants, group_members, remove_folder
 
-CAN_FORK = sys.platform == "linux"  # macOS's own libraries do not survive a fork
+CAN_FORK = sys.platform == "linux"  # macOS's system libraries are not safe to use after a fork
 
-_PASSED_ON = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT", "WINDIR")
-# The server must import this very copy of ml_lab, even if only the working directory led to it.
-_BOOT = """import sys
+_INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT", "WINDIR")
+# The server must import the same copy of ml_lab as the grader, even if the grader found it only because it is in the
+# working directory.
+_SERVER_SCRIPT = """import sys
 sys.path.insert(0, sys.argv.pop(1))
 import ml_lab
 del sys.path[0]
@@ -33,7 +37,7 @@ main()"""
 
 
 class LaunchError(RuntimeError):
-    """A process could not be started. That is no student's fault."""
+    """A process could not be started. This is the grader's failure, and never the student's."""
 
 
 class _Spawner:
@@ -47,8 +51,9 @@ class _Spawner:
         self._running: dict[int, Any] = {}
 
     def start(self, control: Connection, channel: Connection) -> int:
+        """Start a process, and return its id. `control` leads to the grader, and `channel` to the process's peer."""
         arguments = (control, channel, _environment(self.folder), self.modules)
-        process = multiprocessing.get_context("spawn").Process(target=spawned, args=arguments)
+        process = multiprocessing.get_context("spawn").Process(target=run_spawned, args=arguments)
         with self._lock:
             if self.closed:
                 raise LaunchError("grading was stopped")
@@ -57,6 +62,7 @@ class _Spawner:
         return process.pid or 0
 
     def end(self, process: int) -> None:
+        """Kill a process and all that it has started."""
         with self._lock:
             if running := self._running.pop(process, None):
                 _kill([*descendants(process), *group_members(process)])
@@ -66,7 +72,7 @@ class _Spawner:
         return not self.closed
 
     def last_log_line(self) -> str:
-        return ""  # its processes write to the terminal
+        return ""  # there is no log: its processes write to the terminal
 
     def close(self) -> None:
         self.closed = True
@@ -76,34 +82,48 @@ class _Spawner:
 
 
 class _ForkServer:
-    """The grader's handle on a fork server. Popen starts it, since a Dask worker may not have children of its own."""
+    """The grader's connection to a fork server, whose own code is in `server.py`.
+
+    The server is started with Popen, because multiprocessing does not let a Dask worker have child processes.
+    """
 
     def __init__(self, modules: tuple[str, ...]) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="ml-lab-")).resolve()
-        self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._socket, server_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._lock = threading.Lock()
         self._closed = False
         root = str(PACKAGE.parent)
-        # It stays open, and so readable, after a server that fails has removed its folder.
+        # A server that fails removes its folder. Keeping the log open lets us still read it then.
         self._log = (self.folder / "log").open("ab+")
-        with theirs:
+        with server_end:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOT, root, str(theirs.fileno()), str(self.folder), *modules],
+                [
+                    sys.executable,
+                    "-P",
+                    "-c",
+                    _SERVER_SCRIPT,
+                    root,
+                    str(server_end.fileno()),
+                    str(self.folder),
+                    *modules,
+                ],
                 cwd=self.folder,
                 env=_environment(self.folder),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # so that it lives through Ctrl-C, to clear up
+                pass_fds=[server_end.fileno()],
+                start_new_session=True,  # so that it survives Ctrl-C, and can clean up
             )
 
     def start(self, control: Connection, channel: Connection) -> int:
-        return self._ask(b"fork", [control.fileno(), channel.fileno()])
+        """Start a process, and return its id. `control` leads to the grader, and `channel` to the process's peer."""
+        return self._request(b"fork", [control.fileno(), channel.fileno()])
 
     def end(self, process: int) -> None:
+        """Kill a process and all that it has started."""
         with suppress(LaunchError):
-            self._ask(str(process).encode(), [])
+            self._request(str(process).encode(), [])
 
     def is_alive(self) -> bool:
         return not self._closed and self._process.poll() is None
@@ -124,10 +144,11 @@ class _ForkServer:
         self._log.close()
         remove_folder(self.folder)
 
-    def _ask(self, message: bytes, descriptors: list[int]) -> int:
+    def _request(self, message: bytes, file_descriptors: list[int]) -> int:
+        """Send the server a message, and return the number that it replies with."""
         with self._lock:
             try:
-                socket.send_fds(self._socket, [message], descriptors)
+                socket.send_fds(self._socket, [message], file_descriptors)
                 return int(self._socket.recv(100))
             except (OSError, ValueError):
                 self._closed = True
@@ -141,12 +162,12 @@ _lock = threading.Lock()
 
 
 def launcher_for(modules: tuple[str, ...]) -> Launcher:
-    """Return a launcher whose processes have these modules imported. It is kept for later notebooks."""
+    """Return a launcher whose processes have these modules imported. It is reused for later notebooks."""
     with _lock:
-        known = _launchers.get((CAN_FORK, modules))
-        if known is None or not known.is_alive():
-            known = _launchers[CAN_FORK, modules] = _ForkServer(modules) if CAN_FORK else _Spawner(modules)
-        return known
+        key = (CAN_FORK, modules)
+        if key not in _launchers or not _launchers[key].is_alive():
+            _launchers[key] = _ForkServer(modules) if CAN_FORK else _Spawner(modules)
+        return _launchers[key]
 
 
 @atexit.register
@@ -161,7 +182,7 @@ def _environment(folder: Path) -> dict[str, str]:
     """Return an environment that holds none of the instructor's own variables."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
     path = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    return {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | {
+    return {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ} | {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
         "PYTHONPATH": os.pathsep.join(str(Path(entry).resolve()) for entry in path),
         "PYTHONUSERBASE": site.getuserbase(),
@@ -172,7 +193,7 @@ def _environment(folder: Path) -> dict[str, str]:
         "PYTHONHASHSEED": "0",
         "PYTHONBREAKPOINT": "0",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-        "MPLCONFIGDIR": str(cache / "ml-lab" / "matplotlib"),  # finding the fonts anew takes seconds
+        "MPLCONFIGDIR": str(cache / "ml-lab" / "matplotlib"),  # rebuilding the font cache takes seconds
         **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
     }
 

@@ -1,7 +1,8 @@
 """The fork server, for Linux. It imports the libraries once, and forks a process for each notebook.
 
-It never sees a submission or a test, so a forked process finds none in its memory. It ends every process that
-it has started, and all of theirs, when the grader asks or goes away.
+It never sees a submission or a test, so a forked process finds none in its memory. Each child leads a process group,
+which the server kills when the grader asks it to, or when the grader exits. The server also answers its children's
+seccomp notifications, and so limits the number of their processes and threads.
 """
 
 import ctypes
@@ -25,77 +26,90 @@ from ml_lab.sandbox.limits import TASKS
 from ml_lab.sandbox.start import set_limits, warm_up
 from ml_lab.sandbox.usage import group_members, remove_folder, thread_count
 
-_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
-_RECEIVE_REQUEST, _SEND_RESPONSE = 0xC0502100, 0xC0182101  # seccomp's ioctls
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+_SECCOMP_IOCTL_NOTIF_RECV = 0xC0502100
+_SECCOMP_IOCTL_NOTIF_SEND = 0xC0182101
+_SECCOMP_USER_NOTIF_FLAG_CONTINUE = 1
+_NOTIFICATION_BYTES = 80  # the size of the kernel's `struct seccomp_notif`
 _prctl = ctypes.CDLL(None).prctl
 
 
 def main() -> None:
-    grader, folder, modules = socket.socket(fileno=int(sys.argv[1])), sys.argv[2], sys.argv[3:]
+    grader = socket.socket(fileno=int(sys.argv[1]))
+    folder = sys.argv[2]
+    modules = sys.argv[3:]
     del sys.argv[1:]
     server = _Server(grader)
     try:
         warm_up(modules)
         confine.why_unconfined()  # imports the bindings once, for every child
-        gc.freeze()  # or each collection would copy the shared pages
-        _prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        gc.freeze()  # or each garbage collection in a child would copy the memory that it shares with the server
+        _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # adopt orphaned descendants, so as to be able to wait for them
         with suppress(ConnectionError):
             server.serve()
     except BaseException:
-        traceback.print_exc()  # now, since the grader quotes the log's last line and exit handlers would add more
+        # Print it now: the grader quotes the log's last line, and on a normal exit the exit handlers would add more.
+        traceback.print_exc()
     finally:
         for group in list(server.groups):
-            server.end(group)
+            server.kill_group(group)
         remove_folder(Path(folder))
     os._exit(0)
 
 
 class _Server:
+    """An event loop over the grader's socket and the children's seccomp notification descriptors."""
+
     def __init__(self, grader: socket.socket) -> None:
         self.grader = grader
-        self.groups: set[int] = set()
-        self.askers: dict[int, int] = {}  # the group that asks on each descriptor
-        self.inbox, self.outbox = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self.groups: set[int] = set()  # the ids of the children, each of which is also that of its process group
+        self.listeners: dict[int, int] = {}  # for each seccomp notification descriptor, the group that it reports on
+        # Once it is confined, a child sends its notification descriptor to the server through this pair.
+        self.from_children, self.to_server = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self.events = select.poll()
 
     def serve(self) -> None:
-        for source in (self.grader, self.inbox):
+        """Handle events until the grader closes its socket."""
+        for source in (self.grader, self.from_children):
             self.events.register(source, select.POLLIN)
         while True:
             descriptor, event = self.events.poll()[0]
             if descriptor == self.grader.fileno():
-                message, ends, *_ = socket.recv_fds(self.grader, 100, 2)
+                message, pipe_ends, *_ = socket.recv_fds(self.grader, 100, 2)
                 if not message:
                     return
-                if ends:
-                    self.grader.send(b"%d" % self.fork(ends))
-                else:
-                    self.end(int(message))
+                if pipe_ends:  # a request for a new process, which is to use these pipes
+                    self.grader.send(b"%d" % self.fork(pipe_ends))
+                else:  # the id of a process to kill
+                    self.kill_group(int(message))
                     self.grader.send(b"0")
-            elif descriptor == self.inbox.fileno():
-                message, (asker,), *_ = socket.recv_fds(self.inbox, 100, 1)
-                self.askers[asker] = int(message)
-                self.events.register(asker, select.POLLIN)
+            elif descriptor == self.from_children.fileno():
+                message, (listener,), *_ = socket.recv_fds(self.from_children, 100, 1)
+                self.listeners[listener] = int(message)
+                self.events.register(listener, select.POLLIN)
             elif event & select.POLLIN:
-                self.decide(descriptor)
+                self.answer_notification(descriptor)
                 self.events.unregister(descriptor)  # to the back of the queue, so that it cannot starve the others
                 self.events.register(descriptor, select.POLLIN)
-            else:
+            else:  # every process under this seccomp filter has exited
                 self.events.unregister(descriptor)
-                del self.askers[descriptor]
+                del self.listeners[descriptor]
                 os.close(descriptor)
 
-    def fork(self, ends: list[int]) -> int:
+    def fork(self, pipe_ends: list[int]) -> int:
+        """Start a child in a process group of its own, and return its id."""
         if (child := os.fork()) == 0:
-            self.become_child(ends)
+            self.run_child(pipe_ends)
         with suppress(OSError):  # the child does the same, and either may come first
             os.setpgid(child, child)
         self.groups.add(child)
-        for end in ends:
+        for end in pipe_ends:
             os.close(end)
         return child
 
-    def end(self, group: int) -> None:
+    def kill_group(self, group: int) -> None:
+        """Kill every process of a child's group, and wait until they have all gone."""
         if group in self.groups:
             self.groups.remove(group)
             with suppress(ProcessLookupError):
@@ -104,47 +118,55 @@ class _Server:
                 while True:
                     os.waitpid(-group, 0)
 
-    def decide(self, asker: int) -> None:
-        """Let a confined process start a process or a thread, unless it has its fill."""
+    def answer_notification(self, listener: int) -> None:
+        """Let a confined process start a process or a thread, unless its group has reached the limit of `TASKS`."""
         with suppress(OSError):  # it may have died meanwhile
-            request = bytearray(80)
-            fcntl.ioctl(asker, _RECEIVE_REQUEST, request)
-            has_room = sum(map(thread_count, group_members(self.askers[asker]))) < TASKS
-            answer = struct.pack("qiI", 0, 0, 1) if has_room else struct.pack("qiI", 0, -errno.EAGAIN, 0)
-            fcntl.ioctl(asker, _SEND_RESPONSE, bytes(request[:8]) + answer)
+            notification = bytearray(_NOTIFICATION_BYTES)
+            fcntl.ioctl(listener, _SECCOMP_IOCTL_NOTIF_RECV, notification)
+            tasks = sum(map(thread_count, group_members(self.listeners[listener])))
+            # A `struct seccomp_notif_resp` holds the notification's id, a return value, an error and flags.
+            notification_id = bytes(notification[:8])
+            if tasks < TASKS:
+                response = struct.pack("qiI", 0, 0, _SECCOMP_USER_NOTIF_FLAG_CONTINUE)
+            else:
+                response = struct.pack("qiI", 0, -errno.EAGAIN, 0)
+            fcntl.ioctl(listener, _SECCOMP_IOCTL_NOTIF_SEND, notification_id + response)
 
-    def become_child(self, ends: list[int]) -> NoReturn:
-        from ml_lab.sandbox.roles import work
+    def run_child(self, pipe_ends: list[int]) -> NoReturn:
+        """In a new child, close the server's file descriptors, and then serve the grader's requests."""
+        from ml_lab.sandbox.roles import serve_requests
 
         try:
             os.setpgid(0, 0)
-            _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
+            _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # die if the server does
             signal.signal(signal.SIGINT, signal.default_int_handler)
             self.grader.close()
-            self.inbox.close()
-            for asker in self.askers:
-                os.close(asker)
-            control: Connection = Connection(ends[0])
-            channel: Connection = Connection(ends[1])
-            for end in ends:
+            self.from_children.close()
+            for listener in self.listeners:
+                os.close(listener)
+            control: Connection = Connection(pipe_ends[0])
+            channel: Connection = Connection(pipe_ends[1])
+            for end in pipe_ends:
                 os.set_inheritable(end, False)
             os.register_at_fork(after_in_child=control.close)
             os.register_at_fork(after_in_child=channel.close)
-            work(control, channel, self.restrict)
+            serve_requests(control, channel, self.restrict)
         except BaseException:
             traceback.print_exc(file=sys.__stderr__)
         finally:
             os._exit(0)
 
     def restrict(self, settings: dict[str, Any]) -> bool:
+        """In a child, set the limits and, if it is the student's process, confine it. Return whether it is confined."""
         set_limits(settings)
-        with suppress(OSError):  # if the machine runs out of memory, this process goes first
+        with suppress(OSError):  # if the machine runs out of memory, the kernel kills this process first
             Path("/proc/self/oom_score_adj").write_text("1000")
-        nowhere = os.open(os.devnull, os.O_WRONLY)
-        if confined := "readable" in settings and not confine.why_unconfined():
-            asker = confine.confine(folder=settings["folder"], **settings["readable"])
-            socket.send_fds(self.outbox, [str(os.getpid()).encode()], [asker])
-            os.close(asker)
-        self.outbox.close()
-        os.dup2(nowhere, 2)  # until now the server's log, in case confinement failed
+        devnull = os.open(os.devnull, os.O_WRONLY)
+        confined = "readable" in settings and not confine.why_unconfined()
+        if confined:
+            listener = confine.confine(folder=settings["folder"], **settings["readable"])
+            socket.send_fds(self.to_server, [str(os.getpid()).encode()], [listener])
+            os.close(listener)
+        self.to_server.close()
+        os.dup2(devnull, 2)  # until now stderr was the server's log, so that a failure to confine would be reported
         return confined

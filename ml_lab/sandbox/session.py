@@ -1,4 +1,4 @@
-"""One student's process with its checker, seen from the grader, which trusts neither to answer or to stop."""
+"""The grader's side of one student's process and its checker. It does not trust either to reply or to stop."""
 
 import errno
 import json
@@ -20,34 +20,36 @@ from ml_lab.sandbox.limits import CELL_TIMES, DISK_BYTES, MESSAGE_BYTES, TASKS, 
 from ml_lab.sandbox.readable import readable_paths
 
 _LIBRARIES = ("scipy.linalg", "scipy.optimize", "scipy.special", "scipy.stats")
-_TICK = 0.2  # seconds between the watchdog's rounds
+_WATCHDOG_SECONDS = 0.2  # between two checks of the limits
 _CRASHED = "It ended or crashed Python."
 
 
 class SessionAborted(Exception):
-    """The processes had to be given up. The message tells the student why."""
+    """A process has crashed, exceeded a limit or sent an unreadable reply. The message tells the student which."""
 
 
 @dataclass(frozen=True)
 class SessionConfig:
-    """Everything about a run but the code."""
+    """Everything that a session needs to know, apart from the code to run."""
 
     limits: Limits
     files: Mapping[str, bytes]  # what the working folder holds at the start
-    allowed: tuple[str, ...]  # subpackages of ml_lab
-    preloaded: tuple[str, ...]  # other modules that the notebook will want
+    allowed: tuple[str, ...]  # the subpackages of ml_lab that the student may import
+    preloaded: tuple[str, ...]  # other modules for the fork server to import in advance
     private: tuple[str, ...]  # folders to keep unreadable even if they lie among the libraries
-    has_checker: bool
-    figures: bool
+    has_checker: bool  # whether the tests run in a process of their own
+    figures: bool  # whether to render figures and other rich output
 
 
 class _Process:
+    """A started process, with its scratch folder and the pipe that carries its requests and replies."""
+
     def __init__(self, launcher: Launcher, channel: Any, files: Mapping[str, bytes], cleanup: ExitStack) -> None:
         self.launcher = launcher
-        self.control, theirs = multiprocessing.Pipe()
+        self.control, child_end = multiprocessing.Pipe()
         cleanup.callback(self.control.close)
-        with theirs, channel:
-            self.id = launcher.start(theirs, channel)
+        with child_end, channel:
+            self.id = launcher.start(child_end, channel)
         self.folder = Path(tempfile.mkdtemp(dir=launcher.folder))
         cleanup.callback(usage.remove_folder, self.folder)
         cleanup.callback(launcher.end, self.id)
@@ -69,32 +71,38 @@ class _Process:
 
 
 class Session:
-    """Use it in a `with`. After `SessionAborted`, start another."""
+    """A context manager that starts the processes, runs requests in them within the limits, and kills them.
 
-    def __init__(self, setting: SessionConfig, checker_files: Mapping[str, bytes]) -> None:
-        self._setting, self._checker_files = setting, checker_files
-        self._breach = ""  # why the watchdog ended the processes
-        self._clock: tuple[float, float, float] | None = None  # the arguments of `_over_time`, during a request
-        self._lock, self._closed = threading.Lock(), threading.Event()
+    A watchdog thread enforces the limits. After `SessionAborted` the session cannot be used again: start another.
+    """
+
+    def __init__(self, config: SessionConfig, checker_files: Mapping[str, bytes]) -> None:
+        self._config = config
+        self._checker_files = checker_files
+        self._violation = ""  # the message for the exceeded limit, once the watchdog has killed the processes
+        self._timer: tuple[float, float, float] | None = None  # during a request, the arguments of `_time_violation`
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
 
     def __enter__(self) -> "Session":
-        setting = self._setting
-        shared = (*_LIBRARIES, *setting.preloaded)
-        launchers = [launcher_for((*shared, "matplotlib.pyplot", *(f"ml_lab.{name}" for name in setting.allowed)))]
-        if setting.has_checker:
+        config = self._config
+        shared = (*_LIBRARIES, *config.preloaded)
+        allowed = [f"ml_lab.{name}" for name in config.allowed]
+        launchers = [launcher_for((*shared, "matplotlib.pyplot", *allowed))]
+        if config.has_checker:
             launchers.append(launcher_for((*shared, "ml_lab.checks")))
-        ends = multiprocessing.Pipe()
+        ends = multiprocessing.Pipe()  # of the channel between the student's process and the checker
         with ExitStack() as cleanup:
             for end in ends:
                 cleanup.callback(end.close)
-            self._student = _Process(launchers[0], ends[0], setting.files, cleanup)
+            self._student = _Process(launchers[0], ends[0], config.files, cleanup)
             self._processes = [self._student]
-            if setting.has_checker:
+            if config.has_checker:
                 self._processes.append(_Process(launchers[1], ends[1], self._checker_files, cleanup))
-            self.confined = self._introduce()
-            self._resident = usage.resident_bytes(self._student.id)
-            self._disk = usage.disk_bytes(self._student.folder)
-            watchdog = threading.Thread(target=self._watch, daemon=True)
+            self.confined = self._send_settings()
+            self._initial_memory = usage.resident_bytes(self._student.id)
+            self._initial_disk = usage.disk_bytes(self._student.folder)
+            watchdog = threading.Thread(target=self._run_watchdog, daemon=True)
             watchdog.start()
             cleanup.callback(watchdog.join)
             cleanup.callback(self._closed.set)
@@ -104,16 +112,16 @@ class Session:
     def __exit__(self, *_: Any) -> None:
         with self._cleanup:
             is_full = self._student.folder.exists() and shutil.disk_usage(self._student.folder).free < MB
-        # Whatever failed in these circumstances may not have been the student's doing.
+        # With a dead server or a full disk, a failed step may not be the student's fault, so no score may be given.
         if not all(process.launcher.is_alive() for process in self._processes):
             raise LaunchError("the fork server has stopped")
         if is_full and shutil.disk_usage(self._student.launcher.folder).free < DISK_BYTES:
             raise OSError(errno.ENOSPC, "No space left on device", tempfile.gettempdir())
 
     def run(self, request: Mapping[str, Any], seconds: float, *, in_checker: bool = False) -> dict[str, Any]:
-        """Return the student's reply to a request or, if it is `in_checker`, the checker's."""
+        """Run a request within a time limit. Return the reply of the student's process, or that of the checker."""
         with self._lock:
-            self._clock = (time.monotonic(), self._queued(), seconds)
+            self._timer = (time.monotonic(), self._seconds_queued(), seconds)
         try:
             if in_checker:
                 checker = self._processes[1]
@@ -126,61 +134,73 @@ class Session:
             else:
                 self._student.send(request)
                 reply = self._student.receive()
-        except SessionAborted as loss:
-            raise SessionAborted(self._breach or str(loss)) from None
+        except SessionAborted as error:
+            raise SessionAborted(self._violation or str(error)) from None
         finally:
             with self._lock:
-                self._clock = None
-        if breach := self._breach or self._over_disk([]):
-            raise SessionAborted(breach)
+                self._timer = None
+        if violation := self._violation or self._disk_violation([]):
+            raise SessionAborted(violation)
         return reply
 
-    def _introduce(self) -> bool:
-        """Give each process its role and its limits, and say whether the student's is then confined."""
-        setting = self._setting
-        common = {"memory": setting.limits.memory, "cpu_seconds": setting.limits.seconds * CELL_TIMES}
-        private = (*setting.private, *(str(process.launcher.folder) for process in self._processes))
+    def _send_settings(self) -> bool:
+        """Send each process its role and its limits. Return whether the student's process is then confined."""
+        config = self._config
+        common = {"memory": config.limits.memory, "cpu_seconds": config.limits.seconds * CELL_TIMES}
+        private = (*config.private, *(str(process.launcher.folder) for process in self._processes))
         roles: list[dict[str, Any]] = [
-            {"role": "student", "allowed": setting.allowed, "readable": readable_paths(private, setting.allowed)},
+            {"role": "student", "allowed": config.allowed, "readable": readable_paths(private, config.allowed)},
             {"role": "checker"},
         ]
         for process, role in zip(self._processes, roles, strict=False):
-            process.send(common | role | {"folder": str(process.folder), "figures": setting.figures})
+            process.send(common | role | {"folder": str(process.folder), "figures": config.figures})
         try:
             replies = [process.receive() for process in self._processes]
         except SessionAborted:
             raise LaunchError(f"a process did not start. {self._student.launcher.last_log_line()}") from None
         return bool(replies[0]["confined"])
 
-    def _watch(self) -> None:
-        while not self._closed.wait(_TICK):
-            breach = self._over_limits()
+    def _run_watchdog(self) -> None:
+        """Check the limits at intervals, and kill the processes if one is exceeded while a request is running."""
+        while not self._closed.wait(_WATCHDOG_SECONDS):
+            violation = self._resource_violation()
             with self._lock:
-                if self._clock and (breach := breach or self._over_time(*self._clock)):
-                    self._breach = breach
+                if self._timer is None:
+                    continue
+                violation = violation or self._time_violation(*self._timer)
+                if violation:
+                    self._violation = violation
                     for process in self._processes:
                         process.launcher.end(process.id)
                     return
 
-    def _over_time(self, start: float, queued: float, seconds: float) -> str:
-        """Judge the time. Waiting for a processor does not count, up to a point: a busy machine must cost no marks."""
+    def _time_violation(self, start: float, queued_at_start: float, seconds: float) -> str:
+        """Return a message if the request has taken too long, or else an empty string.
+
+        A busy machine must cost no marks, so time spent waiting for a processor is not counted, up to ten times the
+        limit in all.
+        """
         elapsed = time.monotonic() - start
-        if elapsed - (self._queued() - queued) > seconds or elapsed > 10 * seconds:
+        queued = self._seconds_queued() - queued_at_start
+        if elapsed - queued > seconds or elapsed > 10 * seconds:
             return f"It ran for more than {seconds:g} s and was stopped. Is there a loop that never ends?"
         return ""
 
-    def _over_limits(self) -> str:
-        members, memory = usage.group_members(self._student.id), self._setting.limits.memory
-        if sum(max(usage.resident_bytes(member) - self._resident, 0) for member in members) > memory:
+    def _resource_violation(self) -> str:
+        """Return a message if the student's code uses too much memory or disk, or too many processes."""
+        members = usage.group_members(self._student.id)
+        memory = self._config.limits.memory
+        if sum(max(usage.resident_bytes(member) - self._initial_memory, 0) for member in members) > memory:
             return f"It needed more than {memory // MB} MB of memory and was stopped."
         if len(members) > 2 * TASKS:
             return f"It started more than {TASKS} processes and was stopped."
-        return self._over_disk(members)
+        return self._disk_violation(members)
 
-    def _over_disk(self, members: list[int]) -> str:
-        if usage.disk_bytes(self._student.folder, members) - self._disk >= DISK_BYTES:
+    def _disk_violation(self, members: list[int]) -> str:
+        """Return a message if too much was written, counting deleted files that these processes still hold open."""
+        if usage.disk_bytes(self._student.folder, members) - self._initial_disk >= DISK_BYTES:
             return f"It wrote more than {DISK_BYTES // MB} MB, or too many files, and was stopped."
         return ""
 
-    def _queued(self) -> float:
+    def _seconds_queued(self) -> float:
         return sum(usage.seconds_queued(process.id) for process in self._processes)

@@ -1,4 +1,4 @@
-"""Running code as a notebook's kernel would, without the kernel: IPython's magics and display, and short errors."""
+"""Running code as a Jupyter kernel would, but with no kernel: IPython's magics and display, and short errors."""
 
 import ast
 import asyncio
@@ -24,19 +24,21 @@ from ml_lab.sandbox.limits import IMAGE_BYTES, TEXT_CHARACTERS
 _IGNORED_MAGICS = ("pip", "conda", "mamba", "micromamba", "uv", "matplotlib", "reset", "debug", "pdb", "autoreload")
 _SCRIPT_MAGICS = ("bash", "sh", "script", "system", "sx", "!", "cmd", "perl", "ruby", "python", "python3")
 _NEEDS_NETWORK = re.compile(r"\b(pip3?|conda|mamba|uv|apt|apt-get|wget|curl|git|gdown)\b")
-_KEPT_TYPES = ("text/plain", "text/html", "image/png", "image/jpeg", "image/svg+xml")
+_KEPT_MIME_TYPES = ("text/plain", "text/html", "image/png", "image/jpeg", "image/svg+xml")
 
 
 class _Outputs:
-    """What a cell has printed and displayed, cut to size as it comes."""
+    """What a cell has printed and displayed, truncated to the limits as it arrives."""
 
     def __init__(self) -> None:
         self.items: list[dict[str, str]] = []
-        self.characters = self.bytes = 0
+        self.characters = 0
+        self.bytes = 0
 
     def write(self, stream: str, text: str) -> None:
-        # One character more than the limit tells the grader that there was more.
-        if text := text[: max(TEXT_CHARACTERS + 1 - self.characters, 0)]:
+        # Keep one character more than the limit, which tells the grader that the text was cut.
+        room = max(TEXT_CHARACTERS + 1 - self.characters, 0)
+        if text := text[:room]:
             self.characters += len(text)
             if self.items and stream in self.items[-1]:
                 self.items[-1][stream] += text
@@ -47,7 +49,7 @@ class _Outputs:
         kept = {
             kind: base64.b64encode(content).decode() if isinstance(content, bytes) else str(content)
             for kind, content in data.items()
-            if kind in _KEPT_TYPES
+            if kind in _KEPT_MIME_TYPES
         }
         size = 100 + sum(map(len, kept.values()))
         if self.bytes + size <= IMAGE_BYTES:
@@ -55,7 +57,11 @@ class _Outputs:
             self.items.append(kept)
 
     def take(self) -> list[dict[str, str]]:
-        items, self.items, self.characters, self.bytes = self.items, [], 0, 0
+        """Return the outputs so far, and start again with none."""
+        items = self.items
+        self.items = []
+        self.characters = 0
+        self.bytes = 0
         return items
 
     def take_text(self) -> str:
@@ -66,6 +72,8 @@ OUTPUTS = _Outputs()
 
 
 class _Stream(io.TextIOBase):
+    """A replacement for stdout or stderr that writes to `OUTPUTS`."""
+
     encoding = "utf-8"
 
     def __init__(self, name: str) -> None:
@@ -80,6 +88,8 @@ class _Stream(io.TextIOBase):
 
 
 class _Publisher(DisplayPublisher):
+    """Sends whatever IPython displays to `OUTPUTS`."""
+
     def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:
         OUTPUTS.display(data)
 
@@ -88,12 +98,12 @@ class _Publisher(DisplayPublisher):
 
 
 class Shell(InteractiveShell):
-    """The one shell of a process."""
+    """The IPython shell that runs a notebook's code. A process has only one."""
 
-    confined = False  # only then may `!command` really run
+    confined = False  # a shell command, as in `!ls`, is run only if the process is confined
 
     def enable_gui(self, gui: Any = None) -> None:
-        """There is no screen."""
+        """Do nothing, since there is no screen."""
 
     def system(self, cmd: str) -> None:
         print(*self.getoutput(cmd), sep="\n")
@@ -106,6 +116,7 @@ class Shell(InteractiveShell):
         return done.stdout.decode(errors="replace").splitlines()
 
     def prepare(self, *, confined: bool, figures: bool) -> None:
+        """Disable the magics that make no sense during grading, and make `exit()` raise SystemExit."""
         self.confined = confined
         magics: Any = self.magics_manager
         for name in _IGNORED_MAGICS:
@@ -121,15 +132,17 @@ class Shell(InteractiveShell):
         vars(builtins).update(exit=sys.exit, quit=sys.exit, get_ipython=self.get_ipython)
 
     def run(self, source: str, *, ends_cell: bool) -> dict[str, Any]:
-        """Run Python until its first error. Return that error, its last value's meaning, and its outputs."""
-        sys.stdout, sys.stderr, sys.stdin = _Stream("stdout"), _Stream("stderr"), io.StringIO()
+        """Run code until its first error. Return the "error", the "outputs", and the last "value" as a score."""
+        sys.stdout = _Stream("stdout")
+        sys.stderr = _Stream("stderr")
+        sys.stdin = io.StringIO()
         name = f"<cell {len(linecache.cache)}-{abs(hash(source))}>"
         linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
         result: dict[str, Any] = {"error": None, "value": None}
         try:
             value = self._evaluate(source, name)
             if ends_cell and value is not None and not source.rstrip().endswith(";"):
-                result["value"] = _meaning(value)
+                result["value"] = _score_value(value)
                 OUTPUTS.display(self.display_formatter.format(value)[0])  # type: ignore[union-attr]
         except BaseException as error:
             result["error"] = _describe(error, name)
@@ -138,7 +151,9 @@ class Shell(InteractiveShell):
         return result | {"outputs": OUTPUTS.take()}
 
     def _evaluate(self, source: str, name: str) -> Any:
-        body, value = ast.parse(source, name).body, None
+        """Run code, and return the value of its last statement if that is an expression."""
+        body = ast.parse(source, name).body
+        value = None
         last = body.pop() if body and isinstance(body[-1], ast.Expr) else None
         parts: list[tuple[ast.AST, str]] = [(ast.Module(body, []), "exec")]
         if isinstance(last, ast.Expr):
@@ -153,18 +168,22 @@ class Shell(InteractiveShell):
         return value
 
 
-def the_shell() -> Shell:
+def get_shell() -> Shell:
+    """Return this process's shell, which is created on the first call."""
     config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"display_pub_class": _Publisher}})
     return Shell.instance(config=config, display_pub_class=_Publisher)
 
 
 def _without_autoreload(load: Callable[[str], Any]) -> Callable[[str], Any]:
-    """That extension reads every module's source, and prints a traceback for each that it may not read."""
+    """Wrap the magic `%load_ext` or `%reload_ext` so that it ignores autoreload.
+
+    That extension reads every module's source, and prints a traceback for each that it may not read.
+    """
     return lambda line: None if line.strip() == "autoreload" else load(line)
 
 
-def _meaning(value: Any) -> dict[str, Any] | None:
-    """Say what a test cell's last value could mean for its score."""
+def _score_value(value: Any) -> dict[str, Any] | None:
+    """Reduce a cell's last value to what can decide a test's score: a "truth" value, a "number", or None."""
     if isinstance(value, np.ndarray | np.generic):
         if value.dtype == bool:
             return {"truth": bool(value.all())}
@@ -175,6 +194,7 @@ def _meaning(value: Any) -> dict[str, Any] | None:
 
 
 def _describe(error: BaseException, cell: str) -> dict[str, Any]:
+    """Describe an error as plain data. `cell` is the file name under which the code was compiled."""
     try:
         message = error.msg if isinstance(error, SyntaxError) else str(error)
     except Exception:
@@ -183,7 +203,7 @@ def _describe(error: BaseException, cell: str) -> dict[str, Any]:
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno or 0))
     lines = [linecache.getline(*place).strip()[:300] for place in places if place[0] == cell]
-    is_local = not hasattr(error, "from_afar")
+    is_local = not hasattr(error, "is_remote")
     is_check = is_local and type(error).__name__ == "CheckFailed"
     return {
         "name": type(error).__name__,

@@ -1,4 +1,4 @@
-"""What a process does before it runs any cell, whether it was forked or started afresh."""
+"""What a process does before it runs any cell, whether it was forked or started as a new interpreter."""
 
 import importlib
 import io
@@ -15,10 +15,10 @@ from ml_lab.sandbox.limits import DISK_BYTES, OPEN_FILES
 
 
 def warm_up(modules: Sequence[str]) -> None:
-    """Import what notebooks need, and let matplotlib do the work that it does once."""
+    """Import what notebooks need, and draw a figure, so that matplotlib's slow first use is behind it."""
     from ml_lab.sandbox import roles, shell  # noqa: F401
 
-    shell.the_shell()
+    shell.get_shell()
     for name in modules:
         with suppress(ImportError):
             importlib.import_module(name)
@@ -31,7 +31,7 @@ def warm_up(modules: Sequence[str]) -> None:
 
 
 def set_limits(settings: dict[str, Any]) -> None:
-    """Set the limits that this system has. The grader's watchdog stands in for the others."""
+    """Set the rlimits that this system supports. The grader's watchdog enforces the other limits."""
     if sys.platform == "win32":
         return
     import resource
@@ -45,32 +45,32 @@ def set_limits(settings: dict[str, Any]) -> None:
         (resource.RLIMIT_NOFILE, OPEN_FILES),
         (resource.RLIMIT_CORE, 0),
     ]:
-        with suppress(ValueError, OSError):  # already lower, or not to be had on macOS
+        with suppress(ValueError, OSError):  # already lower, or not supported on macOS
             resource.setrlimit(limit, (value, value))
 
 
-def spawned(control: Connection, channel: Connection, environment: dict[str, str], modules: Sequence[str]) -> None:
-    """Run unconfined in a new interpreter, as on Windows and macOS."""
+def run_spawned(control: Connection, channel: Connection, environment: dict[str, str], modules: Sequence[str]) -> None:
+    """Serve requests, unconfined, in a new interpreter. This is a process's entry point on Windows and macOS."""
     os.environ.clear()
     os.environ.update(environment)
     if sys.platform != "win32":
         os.setsid()
-    nowhere = os.open(os.devnull, os.O_RDWR)
+    devnull = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
-        os.dup2(nowhere, descriptor)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+        os.dup2(devnull, descriptor)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     warm_up(modules)
-    from ml_lab.sandbox.roles import work
+    from ml_lab.sandbox.roles import serve_requests
 
     def restrict(settings: dict[str, Any]) -> bool:
         set_limits(settings)
         return False
 
-    work(control, channel, restrict)
+    serve_requests(control, channel, restrict)
     os._exit(0)
 
 
-def _end_with_parent() -> None:
+def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -1,4 +1,4 @@
-"""Measuring what a process uses, from outside, and clearing up after it."""
+"""Measuring what a process uses, from outside, and cleaning up after it."""
 
 import os
 import shutil
@@ -44,20 +44,26 @@ def resident_bytes(process: int) -> int:
 
 
 def seconds_queued(process: int) -> float:
-    """Return how long the process has waited for a processor, where Linux tells."""
+    """Return how long the process has waited for a processor, or 0 if the system does not report that."""
     with suppress(OSError, ValueError, IndexError):
         return int(Path(f"/proc/{process}/schedstat").read_bytes().split()[1]) / 1e9
     return 0.0
 
 
 def disk_bytes(folder: Path, processes: Iterable[int] = ()) -> float:
-    """Return the size of a folder and of the deleted files that the processes hold open, or infinity if unknown."""
-    total, count, folders = 0, 0, [str(folder)]
+    """Return the size of a folder, plus that of the deleted files that the processes still hold open.
+
+    The size is infinite if the folder cannot be read, or has more than `DISK_ENTRIES` entries.
+    """
+    total = 0
+    count = 0
+    folders = [str(folder)]
     while folders:
         try:
             with os.scandir(folders.pop()) as entries:
                 for entry in entries:
-                    if (count := count + 1) > DISK_ENTRIES:
+                    count += 1
+                    if count > DISK_ENTRIES:
                         return float("inf")
                     total += entry.stat(follow_symlinks=False).st_size
                     if entry.is_dir(follow_symlinks=False):
@@ -78,6 +84,6 @@ def disk_bytes(folder: Path, processes: Iterable[int] = ()) -> float:
 def remove_folder(folder: Path) -> None:
     with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists() and sys.platform != "win32":  # nested too deeply, or made without rights
+    if folder.exists() and sys.platform != "win32":  # it is nested too deeply, or lacks permissions
         for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
             subprocess.run([*command, str(folder)], capture_output=True, check=False)

@@ -1,4 +1,8 @@
-"""Values as JSON and raw array bytes. Unlike a pickle, a message can hold nothing but data."""
+"""The format of the messages between the checker and the student's process.
+
+A message is the length of a JSON text in four bytes, that text, and then the raw bytes of any arrays. Unlike a
+pickle, it can hold nothing but data.
+"""
 
 import json
 from collections.abc import Callable, Mapping
@@ -13,7 +17,7 @@ _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozens
 
 
 def pack(value: Any, export: Callable[[Any], int]) -> bytes:
-    """Encode a value. A function stays where it is, and travels as the number that `export` gives it."""
+    """Encode a value. A function is not copied: the message holds only the number that `export` gives it."""
     blobs: list[bytes] = []
 
     def encode(value: Any) -> Any:
@@ -38,7 +42,7 @@ def pack(value: Any, export: Callable[[Any], int]) -> bytes:
             blobs.append(value)
             return {"bytes": len(blobs) - 1}
         if isinstance(value, np.random.Generator):
-            seeds = getattr(value.bit_generator.seed_seq, "state", None)  # what `spawn` draws on
+            seeds = getattr(value.bit_generator.seed_seq, "state", None)  # the generator's `spawn` needs this
             return {"generator": encode([value.bit_generator.state, seeds])}
         if callable(value):
             return {"function": export(value)}
@@ -56,8 +60,11 @@ def pack(value: Any, export: Callable[[Any], int]) -> bytes:
     return b"".join([len(text).to_bytes(4), text, *blobs])
 
 
-def unpack(message: bytes, stand_in: Callable[[int], Any]) -> Any:
-    """Decode a message into fresh built-in types and arrays. A malformed one raises an exception."""
+def unpack(message: bytes, make_proxy: Callable[[int], Any]) -> Any:
+    """Decode a message into new built-in values and arrays. A malformed message raises an exception.
+
+    Each function's number is passed to `make_proxy`, whose result takes the function's place.
+    """
     start = 4 + int.from_bytes(message[:4])
     content, sizes = json.loads(message[4:start])
     blobs = []
@@ -89,8 +96,8 @@ def unpack(message: bytes, stand_in: Callable[[int], Any]) -> Any:
             case "generator":
                 return _generator(*decode(body))
             case "function":
-                return stand_in(int(body))
-            case "other":  # only its type's name arrives, for the feedback
+                return make_proxy(int(body))
+            case "other":  # an empty object whose type has the same name, for the feedback to mention
                 return type(str(body)[:100], (), {})()
         return _COLLECTIONS[tag](decode(item) for item in body)
 
@@ -98,11 +105,13 @@ def unpack(message: bytes, stand_in: Callable[[int], Any]) -> Any:
 
 
 def _generator(state: dict[str, Any], seeds: dict[str, Any] | None) -> np.random.Generator:
+    """Rebuild a random generator from a state that cannot be trusted."""
     if state["bit_generator"] not in _BIT_GENERATORS:
         raise ValueError("an unknown kind of generator")
-    seeds = seeds and seeds | {"pool_size": min(seeds["pool_size"], 64)}
+    if seeds:
+        seeds = seeds | {"pool_size": min(seeds["pool_size"], 64)}
     bits = getattr(np.random, state["bit_generator"])(np.random.SeedSequence(**seeds) if seeds else 0)
-    # NumPy trusts these positions, and would read outside its own arrays.
+    # NumPy does not validate these positions. A wrong one would make it read outside its own arrays.
     if not (0 <= state["state"].get("pos", 0) <= 624 and 0 <= state.get("buffer_pos", 0) <= 4):
         raise ValueError("an impossible state of a generator")
     bits.state = state
@@ -110,7 +119,10 @@ def _generator(state: dict[str, Any], seeds: dict[str, Any] | None) -> np.random
 
 
 def update(old: Any, new: Any) -> Any:
-    """Change `old` in place as the other process changed its copy, and return what should stand in its place."""
+    """Change `old` in place to match `new`, the other process's copy of it, and return `old`.
+
+    If `old` cannot be changed in place, as a number cannot, return `new` for the caller to put in its container.
+    """
     if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
         if old.shape != new.shape:
             old.shape = new.shape
