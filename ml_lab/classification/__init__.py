@@ -11,12 +11,12 @@ Penalties refer to -2 log likelihood + penalty × ‖weights‖², so the penalt
 """
 
 from ml_lab.classification._bernoulli import BernoulliNaiveBayes, fit_bernoulli_naive_bayes
-from ml_lab.classification._descent import fit_logistic_gradient_descent, fit_logistic_sgd
-from ml_lab.classification._gaussian import GaussianClassifier, QuadraticBoundary, fit_gaussian_classifier
-from ml_lab.classification._logistic import LogisticFit, LogisticModel
-from ml_lab.classification._mixture import Mixture
-from ml_lab.classification._mixture_fit import MixtureFit, fit_mixture
-from ml_lab.classification._newton import fit_logistic
+from ml_lab.classification._gaussian_classifier import GaussianClassifier, QuadraticBoundary, fit_gaussian_classifier
+from ml_lab.classification._logistic.descent import fit_logistic_gradient_descent, fit_logistic_sgd
+from ml_lab.classification._logistic.model import LogisticFit, LogisticModel
+from ml_lab.classification._logistic.newton import fit_logistic
+from ml_lab.classification._mixture.fit import MixtureFit, fit_mixture
+from ml_lab.classification._mixture.model import Mixture
 
 __all__ = [
     "BernoulliNaiveBayes",

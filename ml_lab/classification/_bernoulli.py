@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ml_lab.classification._classifier import Classifier
-from ml_lab.classification._logistic import LogisticModel, from_class_scores
+from ml_lab.classification._logistic.model import LogisticModel, from_class_scores
 from ml_lab.core._labels import Labels, as_classes, as_labels, as_proportions
 from ml_lab.core._validation import Array, as_matrix, as_nonnegative, require, store
 

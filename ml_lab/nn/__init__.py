@@ -18,11 +18,11 @@ from ml_lab.nn._bayesian import BayesianMLP
 from ml_lab.nn._conv_fit import ConvClassifierFit, fit_conv_classifier
 from ml_lab.nn._conv_net import ConvNet, alexnet
 from ml_lab.nn._convolution import convolve, max_pool
-from ml_lab.nn._fit import ClassifierFit, RegressorFit, fit_mlp_classifier, fit_mlp_regressor
 from ml_lab.nn._gpt import GPT, attention_weights, layer_norm
 from ml_lab.nn._image_layers import Convolution, Dense, MaxPool, ResponseNorm
 from ml_lab.nn._losses import logistic_loss, softmax_loss, squared_loss
 from ml_lab.nn._mlp import MLP, Layer
+from ml_lab.nn._mlp_fit import ClassifierFit, RegressorFit, fit_mlp_classifier, fit_mlp_regressor
 from ml_lab.nn._ngram import NGram, fit_ngram
 from ml_lab.nn._optimisers import SGD, Adam, Momentum, Optimiser, OptimiserState
 from ml_lab.nn._predictive import MixturePredictive

@@ -15,7 +15,7 @@ from ml_lab.regression._cross_validation import cross_validate
 from ml_lab.regression._evidence import EvidenceFit, maximise_evidence
 from ml_lab.regression._gp import GPPosterior, gp_posterior, gp_prior
 from ml_lab.regression._gp_fit import GPFit, fit_gp
-from ml_lab.regression._kernel import Kernel
+from ml_lab.regression._kernel_base import Kernel
 from ml_lab.regression._kernels import RBF, Linear, Matern12, Periodic, RationalQuadratic
 from ml_lab.regression._lasso import lasso, lasso_coordinate_descent, soft_threshold
 from ml_lab.regression._lasso_path import LassoPath, lasso_path

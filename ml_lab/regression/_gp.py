@@ -11,7 +11,7 @@ from ml_lab.core import Gaussian
 from ml_lab.core._lapack import cholesky, cholesky_solve, solve_triangular
 from ml_lab.core._validation import Array, as_examples, as_function, as_matrix, as_positive, as_vector, store
 from ml_lab.regression._bayes import Predictive
-from ml_lab.regression._kernel import Kernel
+from ml_lab.regression._kernel_base import Kernel
 
 KernelFunction = Callable[[Array, Array], ArrayLike]
 

@@ -11,7 +11,7 @@ from scipy.optimize import OptimizeResult, minimize
 from ml_lab.core._validation import Array, as_examples, as_instance, as_integer, as_positive
 from ml_lab.core._warnings import ConvergenceWarning, warn
 from ml_lab.regression._gp import GPPosterior, condition, gp_posterior
-from ml_lab.regression._kernel import Kernel
+from ml_lab.regression._kernel_base import Kernel
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ml_lab.core._validation import Array
-from ml_lab.regression._kernel import Backward, Correlation, Elementary
+from ml_lab.regression._kernel_base import Backward, Correlation, Elementary
 
 
 @dataclass(frozen=True)

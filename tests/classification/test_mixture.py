@@ -10,7 +10,7 @@ from sklearn.mixture import GaussianMixture
 
 from ml_lab import datasets
 from ml_lab.classification import Mixture, fit_gaussian_classifier, fit_mixture
-from ml_lab.classification._em import EM
+from ml_lab.classification._mixture.em import EM
 from ml_lab.core import CollapseWarning, ConvergenceWarning, MLLabWarning
 
 BIRDS = datasets.load_penguins()

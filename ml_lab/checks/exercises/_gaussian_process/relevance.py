@@ -10,7 +10,7 @@ from ml_lab.checks.exercises._probes import draw_features, regression_probe
 from ml_lab.core._validation import Array
 from ml_lab.regression import RBF, Kernel
 from ml_lab.regression._gp_fit import log_evidence_and_gradient
-from ml_lab.regression._kernel import Backward
+from ml_lab.regression._kernel_base import Backward
 
 Slopes = tuple[float, Array, float]
 

@@ -13,8 +13,8 @@ from ml_lab.classification._components import (
     log_joint,
     scatter,
 )
-from ml_lab.classification._mixture import Mixture
-from ml_lab.classification._starts import random_assignment
+from ml_lab.classification._mixture.model import Mixture
+from ml_lab.classification._mixture.starts import random_assignment
 from ml_lab.core._labels import UNLABELLED, Indices
 from ml_lab.core._lapack import is_positive_definite
 from ml_lab.core._validation import Array

@@ -7,7 +7,7 @@ An example's margins are its own class's logit less each of the others. The clas
 import numpy as np
 from scipy.optimize import linprog
 
-from ml_lab.classification._objective import Objective
+from ml_lab.classification._logistic.objective import Objective
 from ml_lab.core._validation import Array
 
 _ROUNDING = 1e-9  # a margin this close to zero, for a design row of length 1, lies on the boundary

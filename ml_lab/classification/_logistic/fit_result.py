@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml_lab.classification._logistic import LogisticFit, plain
-from ml_lab.classification._objective import Objective, hessian_root
+from ml_lab.classification._logistic.model import LogisticFit, plain
+from ml_lab.classification._logistic.objective import Objective, hessian_root
 from ml_lab.core._labels import Labels
 from ml_lab.core._lapack import solve_triangular
 from ml_lab.core._validation import Array

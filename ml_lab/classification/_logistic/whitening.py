@@ -6,7 +6,7 @@ Newton's method takes the same steps in any coordinates, so we may choose those 
 import numpy as np
 from scipy.linalg import qr
 
-from ml_lab.classification._objective import Objective
+from ml_lab.classification._logistic.objective import Objective
 from ml_lab.core._columns import column_means
 from ml_lab.core._labels import Indices
 from ml_lab.core._lapack import solve_triangular

@@ -8,11 +8,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ml_lab.classification._logistic import LogisticFit
-from ml_lab.classification._newton import MAX_STEPS, newton
-from ml_lab.classification._objective import Objective
-from ml_lab.classification._summary import Run, summarise
-from ml_lab.classification._whitening import whitened_objective
+from ml_lab.classification._logistic.fit_result import Run, summarise
+from ml_lab.classification._logistic.model import LogisticFit
+from ml_lab.classification._logistic.newton import MAX_STEPS, newton
+from ml_lab.classification._logistic.objective import Objective
+from ml_lab.classification._logistic.whitening import whitened_objective
 from ml_lab.core._labels import Labels, as_labels
 from ml_lab.core._linalg import EPSILON
 from ml_lab.core._validation import Array, as_integer, as_matrix, as_nonnegative, as_positive, as_rng

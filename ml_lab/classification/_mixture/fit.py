@@ -10,8 +10,8 @@ from ml_lab.classification._components import (
     as_matrices,
     is_diagonal,
 )
-from ml_lab.classification._em import EM, Parameters, Run
-from ml_lab.classification._mixture import Mixture, unchecked_mixture
+from ml_lab.classification._mixture.em import EM, Parameters, Run
+from ml_lab.classification._mixture.model import Mixture, unchecked_mixture
 from ml_lab.core._labels import UNLABELLED, Labels, as_partial_labels
 from ml_lab.core._validation import Array, as_instance, as_integer, as_matrix, as_nonnegative, as_rng
 from ml_lab.core._warnings import CollapseWarning, ConvergenceWarning, warn

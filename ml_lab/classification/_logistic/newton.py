@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ml_lab.classification._logistic import LogisticFit
-from ml_lab.classification._objective import Objective, hessian_root
-from ml_lab.classification._separation import is_separable
-from ml_lab.classification._summary import Run, summarise
-from ml_lab.classification._whitening import whitened_objective
+from ml_lab.classification._logistic.fit_result import Run, summarise
+from ml_lab.classification._logistic.model import LogisticFit
+from ml_lab.classification._logistic.objective import Objective, hessian_root
+from ml_lab.classification._logistic.separation import is_separable
+from ml_lab.classification._logistic.whitening import whitened_objective
 from ml_lab.core._labels import as_labels
 from ml_lab.core._lapack import cholesky_solve
 from ml_lab.core._validation import Array, as_integer, as_matrix, as_nonnegative

@@ -19,7 +19,7 @@ from ml_lab.classification._components import (
     scatter,
     total_variances,
 )
-from ml_lab.classification._logistic import LogisticModel, from_class_scores
+from ml_lab.classification._logistic.model import LogisticModel, from_class_scores
 from ml_lab.core._columns import column_means
 from ml_lab.core._labels import Labels, as_classes, as_labels, as_proportions
 from ml_lab.core._validation import Array, as_matrix, as_nonnegative, store

@@ -1,0 +1,1 @@
+"""Logistic and softmax regression: chapter 7. Start reading at `newton`."""
