@@ -40,13 +40,15 @@ def gradient_error(
     >>> round(gradient_error(lambda w: w @ w, w, gradient=w), 6)  # the factor 2 is missing
     0.5
     """
-    function, step_size = as_function(function, "function"), as_positive(step_size, "step_size")
+    function = as_function(function, "function")
+    step_size = as_positive(step_size, "step_size")
     point = map_leaves(lambda leaf: as_array(leaf, "parameters").copy(), parameters)
     if gradient is None:
         gradient = value_and_grad(function)(point)[1]
 
     def compare(array: Any, claimed: Any) -> Any:
-        claimed, measured = as_array(claimed, "gradient"), np.empty_like(array)
+        claimed = as_array(claimed, "gradient")
+        measured = np.empty_like(array)
         if claimed.shape != array.shape:
             raise ValueError(f"gradient must have its parameter's shape {array.shape}, but has shape {claimed.shape}")
         for index, centre in np.ndenumerate(array):

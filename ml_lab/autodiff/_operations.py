@@ -47,7 +47,9 @@ def operation(rule: Callable[..., Any]) -> Callable[..., Any]:
         result = rule(*map(_plain, arguments), **constants)
         if not isinstance(result, tuple):
             raise ValueError(f"{rule.__name__} must return its value and then its vector-Jacobian products")
-        value, products, parents = result[0], result[1:], []
+        value = result[0]
+        products = result[1:]
+        parents = []
         for k, x in enumerate((*arguments, *constants.values())):
             if isinstance(x, Node):
                 if k >= len(products) or k >= len(arguments):
@@ -232,16 +234,28 @@ class Node:
     __array_ufunc__ = None  # makes `array + node` call our __radd__
 
     def __init__(self, value: Any, parents: Sequence[tuple[Node, Callable[[Any], Any]]] = ()) -> None:
-        self.value, self.parents, self.time = np.asarray(value), parents, next(_clock)
+        self.value = np.asarray(value)
+        self.parents = parents
+        self.time = next(_clock)
 
-    __add__, __radd__ = add, _swapped(add)
-    __sub__, __rsub__ = subtract, _swapped(subtract)
-    __mul__, __rmul__ = multiply, _swapped(multiply)
-    __truediv__, __rtruediv__ = divide, _swapped(divide)
-    __pow__, __rpow__ = power, _swapped(power)
-    __matmul__, __rmatmul__ = matmul, _swapped(matmul)
-    __lt__, __le__, __eq__ = _comparison(np.less), _comparison(np.less_equal), _comparison(np.equal)
-    __gt__, __ge__, __ne__ = _comparison(np.greater), _comparison(np.greater_equal), _comparison(np.not_equal)
+    __add__ = add
+    __radd__ = _swapped(add)
+    __sub__ = subtract
+    __rsub__ = _swapped(subtract)
+    __mul__ = multiply
+    __rmul__ = _swapped(multiply)
+    __truediv__ = divide
+    __rtruediv__ = _swapped(divide)
+    __pow__ = power
+    __rpow__ = _swapped(power)
+    __matmul__ = matmul
+    __rmatmul__ = _swapped(matmul)
+    __lt__ = _comparison(np.less)
+    __le__ = _comparison(np.less_equal)
+    __eq__ = _comparison(np.equal)
+    __gt__ = _comparison(np.greater)
+    __ge__ = _comparison(np.greater_equal)
+    __ne__ = _comparison(np.not_equal)
 
     shape = property(attrgetter("value.shape"), doc="The shape of the value.")
     ndim = property(attrgetter("value.ndim"), doc="The number of axes.")

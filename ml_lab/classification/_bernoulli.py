@@ -34,7 +34,8 @@ class BernoulliNaiveBayes(Classifier):
     classes: Labels
 
     def __init__(self, class_priors: ArrayLike, probabilities: ArrayLike, *, classes: ArrayLike | None = None) -> None:
-        priors, p = as_proportions(class_priors, "class_priors"), as_matrix(probabilities, "probabilities")
+        priors = as_proportions(class_priors, "class_priors")
+        p = as_matrix(probabilities, "probabilities")
         if len(p) != len(priors):
             raise ValueError(f"probabilities must have a row for each of the {len(priors)} classes, but has {len(p)}")
         require((p >= 0) & (p <= 1), p, "probabilities", "between 0 and 1")
@@ -51,8 +52,10 @@ class BernoulliNaiveBayes(Classifier):
     def _scores(self, X: ArrayLike) -> Array:
         p = self.probabilities
         X = _as_binary(X, n_columns=p.shape[1])
-        never, always = p == 0, p == 1
-        log_on, log_off = np.log(np.where(never, 1, p)), np.log1p(-np.where(always, 0, p))
+        never = p == 0
+        always = p == 1
+        log_on = np.log(np.where(never, 1, p))
+        log_off = np.log1p(-np.where(always, 0, p))
         scores = (log_on - log_off) @ X.T + (np.log(self.class_priors) + log_off.sum(axis=1))[:, None]
         if never.any() or always.any():  # kept out of the product above, where 0 × ∞ would give NaN
             impossible = (1.0 * never - always) @ X.T + always.sum(axis=1, keepdims=True) > 0
@@ -82,9 +85,11 @@ def fit_bernoulli_naive_bayes(X: ArrayLike, y: ArrayLike, *, smoothing: float = 
     array([[0.25],
            [0.5 ]])
     """
-    X, smoothing = _as_binary(X), as_nonnegative(smoothing, "smoothing")
+    X = _as_binary(X)
+    smoothing = as_nonnegative(smoothing, "smoothing")
     classes, index = as_labels(y, n_examples=len(X))
-    counts, ones = np.bincount(index), np.array([(index == k) @ X for k in range(len(classes))])
+    counts = np.bincount(index)
+    ones = np.array([(index == k) @ X for k in range(len(classes))])
     probabilities = (ones + smoothing) / (counts[:, None] + 2 * smoothing)
     return BernoulliNaiveBayes(counts / len(X), probabilities, classes=classes)
 

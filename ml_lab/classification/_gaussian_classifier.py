@@ -110,7 +110,8 @@ class GaussianClassifier(Classifier):
         """Return the logistic model that gives the same probabilities. The covariance must be shared."""
         if not self.shared:
             raise ValueError("the classes' covariances differ, so the log odds are not linear; fit with shared=True")
-        cov, shifts = self.__dict__["_spread"][0], (self.means - self.means[0]).T
+        cov = self.__dict__["_spread"][0]
+        shifts = (self.means - self.means[0]).T
         weights = shifts / cov[:, None] if cov.ndim == 1 else cho_solve(cho_factor(cov), shifts)
         # μₖᵀΣ⁻¹μₖ - μ₀ᵀΣ⁻¹μ₀ is a difference of squares, and loses fewer digits as a product.
         bias = np.log(self.class_priors) - 0.5 * np.sum((self.means + self.means[0]).T * weights, axis=0)
@@ -120,15 +121,18 @@ class GaussianClassifier(Classifier):
         """Return the coefficients of the boundary between two classes."""
         if len(self.classes) != 2:
             raise ValueError(f"a single boundary needs two classes, but there are {len(self.classes)}")
-        (cov0, cov1), (mean0, mean1) = self.covariances, self.means
-        factor0, factor1 = cho_factor(cov0), cho_factor(cov1)
+        cov0, cov1 = self.covariances
+        mean0, mean1 = self.means
+        factor0 = cho_factor(cov0)
+        factor1 = cho_factor(cov1)
         Q = cho_solve(factor1, cho_solve(factor0, cov0 - cov1).T)  # Σ₁⁻¹(Σ₀ - Σ₁)Σ₀⁻¹
         shift = cho_solve(factor1, mean1 - mean0)
         at_origin = self._scores(np.zeros((1, len(Q))))[:, 0]
         return QuadraticBoundary((Q + Q.T) / 2, shift + Q @ mean0, float(2 * (at_origin[0] - at_origin[1])))
 
     def _scores(self, X: ArrayLike) -> Array:
-        X, spread = as_matrix(X, "X", n_columns=self.means.shape[1]), self.__dict__["_spread"]
+        X = as_matrix(X, "X", n_columns=self.means.shape[1])
+        spread = self.__dict__["_spread"]
         # A feature that is the same in every class cancels in Bayes' rule. Left in, it could swamp the rest.
         matters = np.any((self.means != self.means[0]) | (self.variances != self.variances[0]), axis=0)
         if spread.ndim == 3:
@@ -177,9 +181,11 @@ def fit_gaussian_classifier(
     >>> logistic.weights, round(logistic.bias, 6)
     (array([2.]), -2.0)
     """
-    X, diagonal = as_matrix(X, "X"), is_diagonal(covariance, shared)
+    X = as_matrix(X, "X")
+    diagonal = is_diagonal(covariance, shared)
     classes, index = as_labels(y, n_examples=len(X))
-    added_var, counts = as_nonnegative(added_var, "added_var"), np.bincount(index).astype(float)
+    added_var = as_nonnegative(added_var, "added_var")
+    counts = np.bincount(index).astype(float)
     priors = counts / len(X)
     with np.errstate(over="ignore", invalid="ignore"):  # total_variances reports an overflow
         moments = [_moments(X.compress(index == k, axis=0), diagonal) for k in range(len(classes))]

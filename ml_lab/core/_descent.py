@@ -68,19 +68,21 @@ def gradient_descent(
     """
     gradient = as_function(gradient, "gradient")
     path = [as_vector(start, "start")]
-    step_size, tolerance = as_positive(step_size, "step_size"), as_nonnegative(tolerance, "tolerance")
+    step_size = as_positive(step_size, "step_size")
+    tolerance = as_nonnegative(tolerance, "tolerance")
     max_steps = as_integer(max_steps, "max_steps", at_least=1)
     slope = as_vector(gradient(path[0].copy()), "gradient(start)", length=len(path[0]))
-    first = size = np.abs(slope).max()
+    size = np.abs(slope).max()
+    first_size = size
 
     with np.errstate(over="ignore", invalid="ignore"):  # divergence gets our own warning, below
-        while tolerance * first < size < 1e50 * first and len(path) <= max_steps:
-            path.append(path[-1] - step_size * slope)
+        while tolerance * first_size < size < 1e50 * first_size and len(path) <= max_steps:
+            path.append(path[-1] - step_size * slope)  # (2.9)
             slope = np.asarray(gradient(path[-1].copy()), dtype=float)
             size = np.abs(slope).max()
 
-    converged = bool(size <= tolerance * first)
+    converged = bool(size <= tolerance * first_size)
     if not converged:
-        remedy = "Raise max_steps, or scale the features." if size < first else "Lower step_size."
+        remedy = "Raise max_steps, or scale the features." if size < first_size else "Lower step_size."
         warn(ConvergenceWarning(f"Gradient descent had not converged after {len(path) - 1} steps. {remedy}"))
     return Descent(np.array(path), converged)

@@ -23,7 +23,8 @@ def as_labels(y: ArrayLike, *, n_examples: int) -> tuple[Labels, Indices]:
 
 def as_partial_labels(y: ArrayLike | None, *, n_examples: int) -> tuple[Labels, Indices]:
     """Like `as_labels`, but an entry may be None, which gets the position `UNLABELLED`."""
-    classes, index = np.arange(0), np.full(n_examples, UNLABELLED)
+    classes = np.arange(0)
+    index = np.full(n_examples, UNLABELLED)
     if y is not None:
         entries = _as_entries(y, "y", n_examples)
         known = np.array([entry is not None for entry in entries])

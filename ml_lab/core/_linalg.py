@@ -68,7 +68,8 @@ def independent_examples(X: Array, y: Array) -> tuple[Array, Array, float]:
     U, s, _ = svd(R / lengths, full_matrices=n > d, check_finite=False)
     rank = int(np.sum(s > rounding_level(n, d) * s[0]))
     if rank < min(n, d):
-        R, c = U.T @ R, U.T @ c
+        R = U.T @ R
+        c = U.T @ c
     return R[:rank], c[:rank], float(c[rank:] @ c[rank:])
 
 
@@ -79,10 +80,12 @@ def penalised_factor(R: Array, c: Array, penalty: float) -> tuple[Array, Array, 
     """
     d = R.shape[1]
     examples = np.zeros((len(R) + d, d + 1))  # R and c, above √penalty I and 0
-    examples[: len(R), :d], examples[: len(R), d] = R, c
+    examples[: len(R), :d] = R
+    examples[: len(R), d] = c
     np.fill_diagonal(examples[len(R) :], math.sqrt(penalty))
     factor = triangular_factor(examples[_largest_first(examples[:, :d])])
-    T, b = factor[:, :d], factor[:, d]
+    T = factor[:, :d]
+    b = factor[:, d]
     return T[:d], b[:d], float(b[d:] @ b[d:])
 
 

@@ -59,7 +59,8 @@ def as_matrix(value: ArrayLike, name: str, *, n_columns: int | None = None) -> A
 
 def as_examples(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
     """Return a design matrix and one target for each of its rows."""
-    X, y = as_matrix(X, "X"), as_vector(y, "y")
+    X = as_matrix(X, "X")
+    y = as_vector(y, "y")
     if len(X) != len(y):
         raise ValueError(f"y must have one entry for each of the {len(X)} rows of X, but has {len(y)}")
     return X, y

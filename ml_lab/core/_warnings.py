@@ -26,7 +26,9 @@ class CollapseWarning(MLLabWarning):
 
 def warn(warning: MLLabWarning) -> None:
     """Give the warning at the user's line, however deep inside the library it arose."""
-    frame, level = inspect.currentframe(), 1
+    frame = inspect.currentframe()
+    level = 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("ml_lab."):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level = level + 1
     warnings.warn(warning, stacklevel=level)

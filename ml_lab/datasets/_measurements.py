@@ -48,7 +48,8 @@ def load_nist(name: str) -> NistProblem:
     """
     if not isinstance(name, str) or name not in _NIST_DEGREES:
         raise ValueError(f"name must be one of {', '.join(_NIST_DEGREES)}, but is {name!r}")
-    table, degree = read_table(f"nist/{name}.csv"), _NIST_DEGREES[name]
+    table = read_table(f"nist/{name}.csv")
+    degree = _NIST_DEGREES[name]
     if degree is None:
         X = np.column_stack([np.ones(len(table["y"])), *(table[f"x{j}"].astype(float) for j in range(1, 7))])
     else:

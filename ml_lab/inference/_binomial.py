@@ -128,7 +128,8 @@ def binomial_predictive(successes: ArrayLike, *, n_trials: int, probability: Bet
     """
     successes = as_counts(successes, "successes")
     failures = _failures(successes, n_trials)
-    a, b = as_instance(probability, "probability", Beta).a, probability.b
+    a = as_instance(probability, "probability", Beta).a
+    b = probability.b
     log_orderings = -np.log1p(successes + failures) - betaln(successes + 1, failures + 1)
     return np.exp(log_orderings + betaln(a + successes, b + failures) - betaln(a, b))
 

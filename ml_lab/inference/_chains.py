@@ -74,14 +74,19 @@ def run_chains(
     rng: np.random.Generator | int,
 ) -> Chains:
     """Run one chain from each row of `starts`: warm up, fix the step size, then record."""
-    n_draws, n_warmup = as_integer(n_draws, "n_draws", at_least=1), as_integer(n_warmup, "n_warmup", at_least=0)
-    step_size, wanted = as_positive(step_size, "step_size"), as_number(target_acceptance, "target_acceptance")
+    n_draws = as_integer(n_draws, "n_draws", at_least=1)
+    n_warmup = as_integer(n_warmup, "n_warmup", at_least=0)
+    step_size = as_positive(step_size, "step_size")
+    wanted = as_number(target_acceptance, "target_acceptance")
     if not 0 < wanted < 1:
         raise ValueError(f"target_acceptance must lie strictly between 0 and 1, but is {wanted:g}")
-    rng, (n_chains, d) = as_rng(rng), starts.shape
+    rng = as_rng(rng)
+    n_chains, d = starts.shape
 
-    draws, sizes = np.empty((n_chains, n_draws, d)), np.empty(n_chains)
-    acceptance, diverged = np.empty((n_chains, n_draws)), np.empty((n_chains, n_draws), dtype=bool)
+    draws = np.empty((n_chains, n_draws, d))
+    sizes = np.empty(n_chains)
+    acceptance = np.empty((n_chains, n_draws))
+    diverged = np.empty((n_chains, n_draws), dtype=bool)
     with np.errstate(all="ignore"):  # a proposal may overflow, and is then rejected
         for c, start in enumerate(starts):
             state, sizes[c] = _warm_up(step, State(start, target.value(start)), step_size, n_warmup, wanted, rng)

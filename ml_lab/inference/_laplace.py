@@ -78,7 +78,8 @@ def laplace_approximation(
     """
     start = as_vector(start, "start")
     target = as_target(log_density, gradient, start[None])
-    max_steps, tolerance = as_integer(max_steps, "max_steps", at_least=1), as_positive(tolerance, "tolerance")
+    max_steps = as_integer(max_steps, "max_steps", at_least=1)
+    tolerance = as_positive(tolerance, "tolerance")
 
     with np.errstate(all="ignore"):  # a trial step may overflow, and is then refused
         mode, _ = climb(target.both, start, max_steps=max_steps)

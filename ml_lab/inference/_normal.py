@@ -26,7 +26,8 @@ def gaussian_mean_posterior(x: ArrayLike, *, prior: Gaussian, noise_var: float) 
     >>> belief.mean, belief.var
     (array([1.5]), array([0.25]))
     """
-    x, prior = as_vector(x, "x"), _as_univariate(prior, "prior")
+    x = as_vector(x, "x")
+    prior = _as_univariate(prior, "prior")
     average_var = as_positive(noise_var, "noise_var") / len(x)
     trust = prior.var / (prior.var + average_var)  # the data's share of the total precision
     return Gaussian(prior.mean + trust * (x.mean() - prior.mean), [trust * average_var])
@@ -121,8 +122,10 @@ def gaussian_posterior(x: ArrayLike, *, prior: NormalInverseGamma) -> NormalInve
     >>> gaussian_posterior([1, 2, 3], prior=NormalInverseGamma(0, 1, 1, 1))
     NormalInverseGamma(centre=1.5, strength=4.0, shape=2.5, rate=3.5)
     """
-    x, prior = as_vector(x, "x"), as_instance(prior, "prior", NormalInverseGamma)
-    n, surprise = len(x), x.mean() - prior.centre
+    x = as_vector(x, "x")
+    prior = as_instance(prior, "prior", NormalInverseGamma)
+    n = len(x)
+    surprise = x.mean() - prior.centre
     strength = prior.strength + n
     return NormalInverseGamma(
         centre=prior.centre + n * surprise / strength,

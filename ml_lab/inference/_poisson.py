@@ -102,6 +102,7 @@ def poisson_predictive(counts: ArrayLike, *, rate: Gamma) -> Array:
     array([0.5  , 0.25 , 0.125])
     """
     counts = as_counts(counts, "counts")
-    a, b = as_instance(rate, "rate", Gamma).shape, rate.rate
+    a = as_instance(rate, "rate", Gamma).shape
+    b = rate.rate
     log_coefficient = -np.log(a + counts) - betaln(a, counts + 1)  # Γ(a + count) / (Γ(a) count!)
     return np.exp(log_coefficient - a * np.log1p(1 / b) - counts * np.log1p(b))

@@ -93,13 +93,16 @@ def fit_variational(
     (array([3.]), array([4.]))
     """
     start = as_vector(start, "start")
-    target, rng, d = as_target(log_density, gradient, start[None]), as_rng(rng), len(start)
+    target = as_target(log_density, gradient, start[None])
+    rng = as_rng(rng)
+    d = len(start)
     if not isinstance(covariance, str) or covariance not in ("diagonal", "full"):
         raise ValueError(f'covariance must be "diagonal" or "full", but is {covariance!r}')
     n_draws = as_integer(n_draws, "n_draws", at_least=2 * d if covariance == "full" else 2)
     if n_draws % 2:
         raise ValueError(f"n_draws must be even, but is {n_draws}")
-    start_sd, tolerance = as_positive(start_sd, "start_sd"), as_positive(tolerance, "tolerance")
+    start_sd = as_positive(start_sd, "start_sd")
+    tolerance = as_positive(tolerance, "tolerance")
     max_steps = as_integer(max_steps, "max_steps", at_least=1)
 
     noise = _balanced_noise(n_draws, d, rng)

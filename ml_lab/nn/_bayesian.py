@@ -106,9 +106,11 @@ class BayesianMLP:
             raise ValueError(f"sizes must begin with the inputs and end in 1, for one output, but is {list(sizes)}")
         variances = as_vector(prior_vars, "prior_vars", length=len(sizes) - 1)
         require(variances > 0, variances, "prior_vars", "positive")
-        blocks, end = [], 0
+        blocks = []
+        end = 0
         for var, (n_in, n_out) in zip(variances, pairwise(sizes), strict=True):
-            start, end = end, end + (n_in + 1) * n_out
+            start = end
+            end = end + (n_in + 1) * n_out
             blocks.append(_Block(slice(start, end), np.sqrt(np.outer([*[var / n_in] * n_in, var], np.ones(n_out)))))
         store(self, sizes=sizes, prior_vars=tuple(variances.tolist()), noise_var=as_positive(noise_var, "noise_var"))
         store(self, activation=as_function(activation, "activation"), _blocks=blocks)
@@ -130,7 +132,9 @@ class BayesianMLP:
         This is the log posterior up to a constant. `X` has shape (n, d) and `y` has shape (n,).
         """
         X, y = as_examples(self._as_inputs(X), y)
-        X, y, shape = X.copy(), y.copy(), (self.n_parameters,)  # copies, since the function outlives this call
+        X = X.copy()  # copies, since the function outlives this call
+        y = y.copy()
+        shape = (self.n_parameters,)
 
         def log_density(theta: Any) -> Any:
             theta = as_operand(theta, "theta")
@@ -149,7 +153,8 @@ class BayesianMLP:
         draws : array of shape (..., P)
             Such as (S, P), or (chains, draws, P). A single vector gives the plug-in prediction.
         """
-        X, draws = self._as_inputs(X), as_array(draws, "draws")
+        X = self._as_inputs(X)
+        draws = as_array(draws, "draws")
         if draws.shape[-1:] != (self.n_parameters,):
             raise ValueError(f"draws must have a last axis of length {self.n_parameters}, but has shape {draws.shape}")
         curves = [self._outputs(theta, X)[:, 0] for theta in draws.reshape(-1, self.n_parameters)]
@@ -157,7 +162,8 @@ class BayesianMLP:
 
     def jacobian(self, theta: ArrayLike, X: ArrayLike) -> Array:
         """Return the gradient of the output with respect to θ at each row of `X`, with shape (n, P)."""
-        theta, X = self._as_theta(theta), self._as_inputs(X)
+        theta = self._as_theta(theta)
+        X = self._as_inputs(X)
         # Each example gets a copy of θ to itself, so that one backward pass keeps their gradients apart.
         copies = np.tile(theta, (len(X), 1))
         return np.asarray(value_and_grad(lambda t: self._outputs(t, X[:, None]).sum())(copies)[1])
@@ -174,7 +180,8 @@ class BayesianMLP:
         mode : array of shape (P,)
             A maximum of `log_posterior`. The targets enter only through it.
         """
-        mode, identity = self._as_theta(mode, "mode"), np.eye(self.n_parameters)
+        mode = self._as_theta(mode, "mode")
+        identity = np.eye(self.n_parameters)
         R = np.linalg.qr(np.vstack([self.jacobian(mode, X) / np.sqrt(self.noise_var), identity]), mode="r")
         return narrowed(Gaussian.isotropic(len(mode), var=1), mean=mode, root=solve_triangular(R, identity))
 
@@ -187,7 +194,8 @@ class BayesianMLP:
         weights : Gaussian in P dimensions
             Such as the `linearised_posterior`. The prediction has one component.
         """
-        X, theta = self._as_inputs(X), self._as_theta(as_instance(weights, "weights", Gaussian).mean, "weights.mean")
+        X = self._as_inputs(X)
+        theta = self._as_theta(as_instance(weights, "weights", Gaussian).mean, "weights.mean")
         curve_var = np.sum((self.jacobian(theta, X) @ weights.cov_root) ** 2, axis=1)  # diag(J Σ Jᵀ)
         return MixturePredictive(self._outputs(theta, X).T, aleatoric_var=self.noise_var, curve_vars=[curve_var])
 

@@ -109,7 +109,8 @@ def fit_conv_classifier(
     >>> fit_conv_classifier(images, ["row", "row", "column", "column"], rng=0).predict(images).tolist()
     ['row', 'row', 'column', 'column']
     """
-    images, rng = _as_pixels(images), as_rng(rng)
+    images = _as_pixels(images)
+    rng = as_rng(rng)
     classes, codes = as_labels(y, n_examples=len(images))
     network = ConvNet(images.shape[1:], [*as_layers(layers), Dense(len(classes), activation=None)])
     decay = as_nonnegative(penalty, "penalty") / (2 * len(images))  # the objective over 2n has the same minimum

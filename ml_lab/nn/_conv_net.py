@@ -45,7 +45,8 @@ class ConvNet:
 
     def __init__(self, input_shape: Sequence[int], layers: Iterable[ImageLayer]) -> None:
         sides = as_vector(input_shape, "input_shape", length=3)
-        shapes, layers = [tuple(as_integer(side, "input_shape", at_least=1) for side in sides)], as_layers(layers)
+        shapes = [tuple(as_integer(side, "input_shape", at_least=1) for side in sides)]
+        layers = as_layers(layers)
         if not layers:
             raise ValueError("layers must hold at least one layer, but is empty")
         for k, layer in enumerate(layers):
@@ -73,7 +74,8 @@ class ConvNet:
         The biases are zero. The weights are Gaussian with the variance of `MLP.random`, where a filter's
         inputs are the numbers in one patch. They are float32, which halves the memory and saves time.
         """
-        rng, mean_square = as_rng(rng), 1.0
+        rng = as_rng(rng)
+        mean_square = 1.0
         parameters: list[tuple[Any, ...]] = []
         for layer, shapes in zip(self.layers, self._parameter_shapes(), strict=True):
             if not isinstance(layer, Convolution | Dense):

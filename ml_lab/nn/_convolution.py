@@ -19,7 +19,8 @@ Size = tuple[int, int]
 def patches(images: Any, *, size: Size, stride: int, padding: int) -> Any:
     """Return every patch, with shape (n, rows, columns, patch height, patch width, channels)."""
     _, height, width, _ = images.shape
-    s, p = stride, padding
+    s = stride
+    p = padding
     padded = np.pad(images, [(0, 0), (p, p), (p, p), (0, 0)])
     view = sliding_window_view(padded, size, axis=(1, 2))[:, ::s, ::s]
     rows, columns = view.shape[1:3]
@@ -65,8 +66,10 @@ def convolve(images: Any, filters: Any, *, stride: int = 1, padding: int = 0, gr
     array([[ 0.,  1.,  0.],
            [ 1.,  0., -1.]])
     """
-    images, filters = as_images(images), _as_four_axes(filters, "filters", "height, width, channels, n_filters")
-    stride, padding = as_integer(stride, "stride", at_least=1), as_integer(padding, "padding", at_least=0)
+    images = as_images(images)
+    filters = _as_four_axes(filters, "filters", "height, width, channels, n_filters")
+    stride = as_integer(stride, "stride", at_least=1)
+    padding = as_integer(padding, "padding", at_least=0)
     groups = as_integer(groups, "groups", at_least=1)
     height, width, depth, n_filters = filters.shape
     if depth != channels_per_group(images.shape[3], n_filters, groups):
@@ -106,7 +109,8 @@ def max_pool(images: Any, *, size: int, stride: int | None = None) -> Any:
     >>> max_pool(np.reshape([[1, 5, 2, 0], [3, 4, 0, -1]], (1, 2, 4, 1)), size=2).ravel()
     array([5., 2.])
     """
-    images, size = as_images(images), as_integer(size, "size", at_least=1)
+    images = as_images(images)
+    size = as_integer(size, "size", at_least=1)
     stride = size if stride is None else as_integer(stride, "stride", at_least=1)
     output_grid(images.shape[1:3], (size, size), stride, 0, name="size")
     return patches(images, size=(size, size), stride=stride, padding=0).max(axis=(3, 4))

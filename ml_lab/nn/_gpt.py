@@ -45,7 +45,8 @@ def attention_weights(queries: Any, keys: Any) -> Any:
     array([[1.    , 0.    ],
            [0.2689, 0.7311]])
     """
-    queries, keys = _as_rows(queries, "queries"), _as_rows(keys, "keys")
+    queries = _as_rows(queries, "queries")
+    keys = _as_rows(keys, "keys")
     if keys.shape != queries.shape:
         raise ValueError(f"keys must have the shape of queries, {queries.shape}, but have shape {keys.shape}")
     T, m = queries.shape[-2:]
@@ -77,7 +78,8 @@ def layer_norm(H: Any) -> Any:
 @operation
 def _gelu(a: Any) -> Any:
     """GPT-2's approximation to the GELU. Its weights were trained with this one, not with `gelu`."""
-    c, square = math.sqrt(2 / math.pi), a * a
+    c = math.sqrt(2 / math.pi)
+    square = a * a
     gate = 0.5 + 0.5 * np.tanh(a * (c + c * 0.044715 * square))
     h = a * gate
     return h, lambda g: g * (gate + h * (1 - gate) * (2 * c + 6 * c * 0.044715 * square))
@@ -103,7 +105,8 @@ def _self_attention(H: Any, block: Any, n_heads: int) -> tuple[Any, Any]:
 
 def _transformer(parameters: Any, tokens: Tokens, n_heads: int) -> tuple[Any, list[Any]]:
     """Return each position's features, of shape (..., T, d), and each block's attention weights."""
-    H, maps = parameters["tokens"][tokens] + parameters["positions"][: tokens.shape[-1]], []
+    H = parameters["tokens"][tokens] + parameters["positions"][: tokens.shape[-1]]
+    maps = []
     for block in parameters["blocks"]:
         gathered, weights = _self_attention(_norm(H, *block["attention_norm"]), block, n_heads)
         H = H + gathered
@@ -147,7 +150,8 @@ class GPT:
     n_heads: int
 
     def __init__(self, parameters: dict[str, Any], *, n_heads: int) -> None:
-        parameters, n_heads = _as_parameters(parameters), as_integer(n_heads, "n_heads", at_least=1)
+        parameters = _as_parameters(parameters)
+        n_heads = as_integer(n_heads, "n_heads", at_least=1)
         if (width := parameters["tokens"].shape[1]) % n_heads:
             raise ValueError(f"n_heads must divide the width, {width}, but is {n_heads}")
         store(self, parameters=parameters, n_heads=n_heads)
@@ -176,8 +180,10 @@ class GPT:
         rng : numpy.random.Generator or seed
         """
         K = as_integer(vocabulary_size, "vocabulary_size", at_least=1)
-        T, d = as_integer(context_length, "context_length", at_least=1), as_integer(width, "width", at_least=1)
-        n_blocks, generator = as_integer(n_blocks, "n_blocks", at_least=0), as_rng(rng)
+        T = as_integer(context_length, "context_length", at_least=1)
+        d = as_integer(width, "width", at_least=1)
+        n_blocks = as_integer(n_blocks, "n_blocks", at_least=0)
+        generator = as_rng(rng)
         shapes = parameter_shapes(K, T, d, n_blocks)
 
         def draw(shape: Any, sd: float) -> Any:
@@ -234,7 +240,8 @@ class GPT:
 
         `windows` has shape (..., T + 1). This is the function to pass to `train`.
         """
-        windows, longest = as_tokens(windows, "windows", self.vocabulary_size), self.context_length + 1
+        windows = as_tokens(windows, "windows", self.vocabulary_size)
+        longest = self.context_length + 1
         if not 2 <= windows.shape[-1] <= longest:
             raise ValueError(f"windows must hold from 2 to {longest} tokens each, but have shape {windows.shape}")
         return softmax_loss(self.forward(parameters, windows[..., :-1]), windows[..., 1:])
@@ -246,9 +253,11 @@ class GPT:
         overlapping windows, so that each later token is predicted from more than half a context.
         """
         tokens = as_sequence(tokens, "tokens", self.vocabulary_size, at_least=2)
-        n, T = len(tokens) - 1, min(self.context_length, len(tokens) - 1)
+        n = len(tokens) - 1
+        T = min(self.context_length, len(tokens) - 1)
         starts = np.append(np.arange(0, n - T, (T + 1) // 2), n - T)[::-1]
-        result, n_batches = np.empty(n), math.ceil(len(starts) * T * self.vocabulary_size / _LOGITS_AT_ONCE)
+        result = np.empty(n)
+        n_batches = math.ceil(len(starts) * T * self.vocabulary_size / _LOGITS_AT_ONCE)
         for batch in np.array_split(starts, min(n_batches, len(starts))):
             places = batch[:, None] + np.arange(T)
             log_p = np.take_along_axis(log_softmax(self.logits(tokens[places]), -1), tokens[places + 1, None], -1)
@@ -277,7 +286,8 @@ class GPT:
             Needed unless the temperature is zero.
         """
         tokens = as_sequence(prompt, "prompt", self.vocabulary_size).tolist()
-        n_given, temperature = len(tokens), as_nonnegative(temperature, "temperature")
+        n_given = len(tokens)
+        temperature = as_nonnegative(temperature, "temperature")
         generator = None if temperature == 0 else as_rng(rng)  # type: ignore[arg-type]
         for _ in range(as_integer(n_tokens, "n_tokens", at_least=0)):
             features, _ = _transformer(self.parameters, np.array(tokens[-self.context_length :]), self.n_heads)
@@ -302,7 +312,8 @@ class GPT:
 
 
 def parameter_shapes(K: int, T: int, d: int, n_blocks: int) -> dict[str, Any]:
-    norm, square = ((d,), (d,)), ((d, d), (d,))
+    norm = ((d,), (d,))
+    square = ((d, d), (d,))
     block = {"attention_norm": norm, "query": square, "key": square, "value": square, "output": square}
     block |= {"mlp_norm": norm, "expand": ((d, 4 * d), (4 * d,)), "contract": ((4 * d, d), (d,))}
     return {"tokens": (K, d), "positions": (T, d), "blocks": [block] * n_blocks, "final_norm": norm}
@@ -316,7 +327,8 @@ def _as_parameters(parameters: Any) -> dict[str, Any]:
 
     parameters = map_leaves(copy, parameters)
     try:
-        (K, d), T = parameters["tokens"].shape, len(parameters["positions"])
+        K, d = parameters["tokens"].shape
+        T = len(parameters["positions"])
         fits = K * T * d > 0 and map_leaves(np.shape, parameters) == parameter_shapes(
             K, T, d, len(parameters["blocks"])
         )

@@ -67,7 +67,8 @@ def softmax_loss(logits: Any, y: ArrayLike) -> Any:
     2000.0
     """
     logits = _as_outputs(logits, "logits")
-    y, n_classes = _as_targets(y, logits.shape[:-1]), logits.shape[-1]
+    y = _as_targets(y, logits.shape[:-1])
+    n_classes = logits.shape[-1]
     require((y >= 0) & (y < n_classes) & (y == np.floor(y)), y, "y", f"whole numbers from 0 to {n_classes - 1}")
     return _cross_entropy(logits, y=y.ravel().astype(int))
 
@@ -76,7 +77,8 @@ def softmax_loss(logits: Any, y: ArrayLike) -> Any:
 def _cross_entropy(logits: Any, *, y: Any) -> Any:
     """Return the mean of logsumexp(logits) - logits[y]. Its gradient is (probabilities - one-hot labels) / n."""
     n = len(y)
-    rows, truth = logits.reshape(n, -1), (np.arange(n), y)
+    rows = logits.reshape(n, -1)
+    truth = (np.arange(n), y)
     top = rows.max(axis=1, keepdims=True)
     terms = np.exp(rows - top)
     totals = terms.sum(axis=1, keepdims=True)

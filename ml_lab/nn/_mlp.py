@@ -128,8 +128,10 @@ class MLP:
         sizes = [as_integer(size, "sizes", at_least=1) for size in as_vector(sizes, "sizes")]
         if len(sizes) < 2:
             raise ValueError(f"sizes must give at least the inputs and the outputs, but is {sizes}")
-        rng, mean_square = as_rng(rng), mean_square_output(as_function(activation, "activation"))
-        bias_var, layers = as_nonnegative(bias_var, "bias_var"), []
+        rng = as_rng(rng)
+        mean_square = mean_square_output(as_function(activation, "activation"))
+        bias_var = as_nonnegative(bias_var, "bias_var")
+        layers = []
         for k, (n_in, n_out) in enumerate(pairwise(sizes)):
             var = 1 / (n_in * (mean_square if k > 0 else 1))
             weights = rng.normal(0, np.sqrt(var), (n_in, n_out))

@@ -120,7 +120,8 @@ def fit_mlp_classifier(
     >>> fit_mlp_classifier(X, ["same", "differ", "differ", "same"], rng=0).predict(X).tolist()
     ['same', 'differ', 'differ', 'same']
     """
-    X, rng = as_matrix(X, "X"), as_rng(rng)
+    X = as_matrix(X, "X")
+    rng = as_rng(rng)
     classes, codes = as_labels(y, n_examples=len(X))
     binary = len(classes) == 2
     network, run = _fit(
@@ -181,8 +182,10 @@ def fit_mlp_regressor(
     >>> fit_mlp_regressor(X, np.abs(X[:, 0]), rng=0).predict([[-2], [1]]).round(1)
     array([2., 1.])
     """
-    (X, y), rng = as_examples(X, y), as_rng(rng)
-    centre, scale = (y.mean(), y.std()) if standardise else (0.0, 1.0)
+    X, y = as_examples(X, y)
+    rng = as_rng(rng)
+    centre = y.mean() if standardise else 0.0
+    scale = y.std() if standardise else 1.0
     network, run = _fit(
         MLP.random(_sizes(X, hidden_sizes, 1), activation=activation, bias_var=1.0, rng=rng),
         squared_loss,
@@ -208,7 +211,8 @@ def _fit(
     def objective(parameters: Any, X: Array, y: Any) -> Any:
         return loss(start.forward(parameters, X), y) + decay * squared_weights(parameters)
 
-    centre, scale = (X.mean(axis=0), column_scales(X)) if standardise else (np.zeros(X.shape[1]), np.ones(X.shape[1]))
+    centre = X.mean(axis=0) if standardise else np.zeros(X.shape[1])
+    scale = column_scales(X) if standardise else np.ones(X.shape[1])
     run = train(objective, start.parameters, ((X - centre) / scale, y), schedule=lambda done: 1 - done, **options)
     (W, b), *later = run.parameters
     return start.with_parameters([(W / scale[:, None], b - (centre / scale) @ W), *later]), run

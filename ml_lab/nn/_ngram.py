@@ -33,9 +33,11 @@ class NGram:
         A sequence of n tokens gives shape (n - 1,). Its first few have a shorter context, and are
         predicted by the model of that lower order.
         """
-        K, weight = self.vocabulary_size, self.vocabulary_size * self.smoothing
+        K = self.vocabulary_size
+        weight = self.vocabulary_size * self.smoothing
         tokens = as_sequence(tokens, "tokens", K, at_least=2)
-        log_p, contexts = np.full(len(tokens), -np.log(K)), np.zeros(len(tokens), np.int64)
+        log_p = np.full(len(tokens), -np.log(K))
+        contexts = np.zeros(len(tokens), np.int64)
         for m, (codes, counts) in enumerate(self._runs[: len(tokens)]):
             wanted = K * contexts + tokens[m:]  # negative, and so never found, if the context is new
             n_context = _count_between(codes, counts, K * contexts, K * contexts + K)
@@ -74,10 +76,13 @@ def fit_ngram(
     >>> np.exp(bigram.log_probabilities([0, 1, 1])).round(2)
     array([0.5, 0.2])
     """
-    K, order = as_integer(vocabulary_size, "vocabulary_size", at_least=1), as_integer(order, "order", at_least=1)
-    tokens, smoothing = as_sequence(tokens, "tokens", K), as_positive(smoothing, "smoothing")
+    K = as_integer(vocabulary_size, "vocabulary_size", at_least=1)
+    order = as_integer(order, "order", at_least=1)
+    tokens = as_sequence(tokens, "tokens", K)
+    smoothing = as_positive(smoothing, "smoothing")
     interpolate = as_instance(interpolate, "interpolate", bool)
-    runs, contexts = [], np.zeros(len(tokens), np.int64)
+    runs = []
+    contexts = np.zeros(len(tokens), np.int64)
     for m in range(order):
         codes, places, counts = np.unique(K * contexts + tokens[m:], return_inverse=True, return_counts=True)
         runs.append((codes, counts))

@@ -142,13 +142,16 @@ class Adam(Optimiser):
         store(self, square_decay=_as_decay(self.square_decay, "square_decay"))
 
     def step(self, state: OptimiserState, gradient: Any, *, scale: float = 1.0) -> OptimiserState:
-        gradient, t = _as_gradient(gradient, state), state.n_steps + 1
-        beta1, beta2 = self.mean_decay, self.square_decay
+        gradient = _as_gradient(gradient, state)
+        t = state.n_steps + 1
+        beta1 = self.mean_decay
+        beta2 = self.square_decay
         mean = map_leaves(lambda m, g: beta1 * m + (1 - beta1) * g, state.memory[0], gradient)
         square = map_leaves(lambda v, g: beta2 * v + (1 - beta2) * g**2, state.memory[1], gradient)
 
         def move(w: Any, m: Any, v: Any) -> Any:
-            m, v = m / (1 - beta1**t), v / (1 - beta2**t)  # both began at 0, which biases them towards it
+            m = m / (1 - beta1**t)  # both began at 0, which biases them towards it
+            v = v / (1 - beta2**t)
             return w - float(scale) * self.step_size * m / (np.sqrt(v) + self.floor)
 
         return OptimiserState(map_leaves(move, state.parameters, mean, square), t, (mean, square))

@@ -75,16 +75,19 @@ class MixturePredictive:
 
     def coverage(self, y: ArrayLike, *, mass: float = 0.95) -> float:
         """Return the fraction of the observed targets that lie in their `interval`."""
-        (lower, upper), below = as_tails(mass), self.cdf(y)
+        lower, upper = as_tails(mass)
+        below = self.cdf(y)
         return float(np.mean((lower <= below) & (below <= upper)))
 
     def _quantile(self, level: float) -> Array:
         own = self.means + ndtri(level) * self._sd  # the mixture's quantile lies among those of its components
-        low, high = own.min(axis=0), own.max(axis=0)
+        low = own.min(axis=0)
+        high = own.max(axis=0)
         for _ in range(_N_BISECTIONS):
             middle = (low + high) / 2
             too_low = self.cdf(middle) < level
-            low, high = np.where(too_low, middle, low), np.where(too_low, high, middle)
+            low = np.where(too_low, middle, low)
+            high = np.where(too_low, high, middle)
         return np.asarray((low + high) / 2)
 
     @property

@@ -158,7 +158,8 @@ def _check_config(config: Any, source: Any) -> None:
 def _rearranged(stored: dict[str, Any], config: dict[str, Any], source: Any) -> dict[str, Any]:
     """Rename the arrays. GPT-2 stores weights as (inputs, outputs), as we do, so none is transposed."""
     stored = {name.removeprefix("transformer."): array for name, array in stored.items()}
-    d, shapes = config["n_embd"], parameter_shapes(config["vocab_size"], config["n_positions"], config["n_embd"], 1)
+    d = config["n_embd"]
+    shapes = parameter_shapes(config["vocab_size"], config["n_positions"], config["n_embd"], 1)
 
     if f"h.{config['n_layer']}.ln_1.weight" in stored:
         raise ValueError(

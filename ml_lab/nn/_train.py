@@ -103,12 +103,16 @@ def train(
     >>> float(run.parameters.round(6)), run.converged
     (2.0, True)
     """
-    loss, arrays, rng = as_function(loss, "loss"), _as_data(data), as_rng(rng)
-    n_epochs, n = as_integer(n_epochs, "n_epochs", at_least=1), len(arrays[0])
+    loss = as_function(loss, "loss")
+    arrays = _as_data(data)
+    rng = as_rng(rng)
+    n_epochs = as_integer(n_epochs, "n_epochs", at_least=1)
+    n = len(arrays[0])
     batch_size = as_integer(batch_size, "batch_size", at_least=1)
     schedule = (lambda _: 1.0) if schedule is None else as_function(schedule, "schedule")
     state = as_instance(optimiser, "optimiser", Optimiser).start(start)  # type: ignore[type-abstract]
-    loss_and_gradient, cuts = value_and_grad(loss), range(0, n, batch_size)
+    loss_and_gradient = value_and_grad(loss)
+    cuts = range(0, n, batch_size)
     n_steps = n_epochs * len(cuts)
 
     # The same examples each time, so that a hard minibatch is not mistaken for divergence.
@@ -117,12 +121,15 @@ def train(
     first = loss_and_gradient(state.parameters, *probe)[0]
     if not np.isfinite(first):
         raise ValueError(f"loss must be finite at the start, but is {first}")
-    margin, sound = max(abs(first), 1), state
+    margin = max(abs(first), 1)
+    sound = state
 
-    losses, batch_losses = [], []
+    losses = []
+    batch_losses = []
     for _ in range(n_epochs):
         with np.errstate(all="ignore"):  # divergence gets our own warning, below
-            total, order = 0.0, rng.permutation(n)
+            total = 0.0
+            order = rng.permutation(n)
             for rows in (order[cut : cut + batch_size] for cut in cuts):
                 value, gradient = loss_and_gradient(state.parameters, *(array[rows] for array in arrays))
                 scale = as_nonnegative(schedule(state.n_steps / n_steps), "schedule(done)")

@@ -83,7 +83,8 @@ def _draw_edges(ax: Axes, x: int, left: Any, right: Any, W: Any, largest: float)
         return
     values = W.ravel()
     colours = [_colour(w) for w in values]
-    widths, styles = 0.4 + 1.6 * np.abs(values) / largest, ["--" if w < 0 else "-" for w in values]
+    widths = 0.4 + 1.6 * np.abs(values) / largest
+    styles = ["--" if w < 0 else "-" for w in values]
     ax.add_collection(LineCollection(segments, colors=colours, linewidths=widths, linestyles=styles))
     if len(values) <= _MAX_NUMBERS:
         _write_weights(ax, x, left, right, W)

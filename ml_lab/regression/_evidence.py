@@ -67,7 +67,8 @@ def maximise_evidence(X: ArrayLike, y: ArrayLike) -> EvidenceFit:
     spectrum = _Spectrum(len(y), gamma**2, (U.T @ c) ** 2, rest)
 
     log_penalty, log_evidence, converged = _highest_peak(spectrum)
-    penalty, noise_var = float(np.exp(log_penalty)), float(spectrum.noise_var(log_penalty))
+    penalty = float(np.exp(log_penalty))
+    noise_var = float(spectrum.noise_var(log_penalty))
     prior_var = noise_var / penalty
     if not converged:
         lost = "prior_var" if penalty > gamma[0] ** 2 else "noise_var"
@@ -98,7 +99,8 @@ class _Spectrum:
         """Return the derivative of `log_evidence`, which is half of d_eff - ‖μₙ‖²/τ²."""
         ratios = self.ratios(log_penalty)
         left = 1 / (1 + ratios)  # the share of each direction that the fit leaves as residual
-        factors, noise_var = ratios * left, (self.rest + self.energies @ left) / self.n
+        factors = ratios * left
+        noise_var = (self.rest + self.energies @ left) / self.n
         return (factors.sum(axis=0) - self.energies @ (factors * left) / noise_var) / 2
 
 
@@ -112,7 +114,8 @@ def _highest_peak(spectrum: _Spectrum) -> tuple[float, float, bool]:
     slopes = spectrum.slope(grid)
     # Near zero, the sign of a slope is rounding error.
     clear = np.abs(slopes) > 1e-12
-    grid, slopes = grid[clear], slopes[clear]
+    grid = grid[clear]
+    slopes = slopes[clear]
     if len(grid) == 0:
         raise ValueError("X must let the evidence tell noise from signal, but XXᵀ is a multiple of I; add examples")
     turns = np.flatnonzero((slopes[:-1] > 0) & (slopes[1:] < 0))

@@ -75,7 +75,8 @@ def fit_gp(
     as_instance(kernel, "kernel", Kernel)  # type: ignore[type-abstract]
     start = kernel.hyperparameters | {"noise_var": as_positive(noise_var, "noise_var")}
     free = ~np.isin(list(start), _as_names(fixed, list(start)))
-    max_steps, tolerance = as_integer(max_steps, "max_steps", at_least=1), as_positive(tolerance, "tolerance")
+    max_steps = as_integer(max_steps, "max_steps", at_least=1)
+    tolerance = as_positive(tolerance, "tolerance")
 
     def model(log_ratios: Array) -> tuple[Kernel, float]:
         values = np.array(list(start.values()))
@@ -91,7 +92,8 @@ def fit_gp(
         return -value, -gradient[free]
 
     history = [gp_posterior(X, y, kernel=kernel, noise_var=noise_var).log_evidence]
-    path, converged = [np.zeros(free.sum())], True
+    path = [np.zeros(free.sum())]
+    converged = True
 
     def record(intermediate_result: OptimizeResult) -> None:
         if np.isfinite(intermediate_result.fun):

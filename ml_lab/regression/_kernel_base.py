@@ -134,7 +134,8 @@ class Pair(Kernel):
 
 class Sum(Pair):
     def _forward(self, X: Array, Z: Array) -> tuple[Array, Backward]:
-        (A, back_A), (B, back_B) = self.left._forward(X, Z), self.right._forward(X, Z)
+        A, back_A = self.left._forward(X, Z)
+        B, back_B = self.right._forward(X, Z)
         return A + B, lambda K_bar: back_A(K_bar) + back_B(K_bar)  # the two lists are joined
 
     def _diagonal(self, X: Array) -> Array:
@@ -146,7 +147,8 @@ class Sum(Pair):
 
 class Product(Pair):
     def _forward(self, X: Array, Z: Array) -> tuple[Array, Backward]:
-        (A, back_A), (B, back_B) = self.left._forward(X, Z), self.right._forward(X, Z)
+        A, back_A = self.left._forward(X, Z)
+        B, back_B = self.right._forward(X, Z)
         return A * B, lambda K_bar: back_A(K_bar * B) + back_B(K_bar * A)
 
     def _diagonal(self, X: Array) -> Array:

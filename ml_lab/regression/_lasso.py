@@ -82,9 +82,11 @@ def lasso_coordinate_descent(
     array([1.25])
     """
     X, y = compress(*as_examples(X, y))  # at most d + 1 rows, with the same RSS for every θ
-    penalty, tolerance = as_nonnegative(penalty, "penalty"), as_nonnegative(tolerance, "tolerance")
+    penalty = as_nonnegative(penalty, "penalty")
+    tolerance = as_nonnegative(tolerance, "tolerance")
     squared_lengths = np.sum(X**2, axis=0)
-    path, residual = [np.zeros(X.shape[1])], y.copy()
+    path = [np.zeros(X.shape[1])]
+    residual = y.copy()
 
     for _ in range(as_integer(max_sweeps, "max_sweeps", at_least=1)):
         weights = path[-1].copy()

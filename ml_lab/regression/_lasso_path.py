@@ -73,12 +73,16 @@ def follow_path(X: Array, y: Array, *, down_to: float) -> LassoPath:
     """Follow the path from an infinite penalty to `down_to`, which becomes its last knot."""
     rounding = rounding_level(*X.shape)
     X, y = compress(X, y)
-    lengths, size = column_lengths(X), np.linalg.norm(y)
+    lengths = column_lengths(X)
+    size = np.linalg.norm(y)
     dust = _TIE * size / lengths  # a weight this small is only rounding error, of either sign
-    least_weight, least_pull = rounding * size / lengths, 2 * rounding * size * lengths
-    T, signs = np.column_stack([X, y]), np.zeros(X.shape[1])
+    least_weight = rounding * size / lengths
+    least_pull = 2 * rounding * size * lengths
+    T = np.column_stack([X, y])
+    signs = np.zeros(X.shape[1])
     active: list[int] = []
-    penalty, just_left = np.inf, False
+    penalty = np.inf
+    just_left = False
     knots: dict[float, Array] = {}
 
     for _ in range(_MAX_EVENTS_PER_FEATURE * len(signs)):
@@ -95,9 +99,11 @@ def follow_path(X: Array, y: Array, *, down_to: float) -> LassoPath:
         just_left = abs(knots[penalty][j]) > dust[j]
         if j in active:  # start afresh, so that rounding error cannot build up along the path
             active.remove(j)
-            T, signs[j] = triangularise(np.column_stack([X, y]), active), 0
+            T = triangularise(np.column_stack([X, y]), active)
+            signs[j] = 0
         else:  # one more step of the same QR factorisation
-            T[len(active) :], signs[j] = triangularise(T[len(active) :], [j]), sides[j]
+            T[len(active) :] = triangularise(T[len(active) :], [j])
+            signs[j] = sides[j]
             active.append(j)
     else:
         warn(ConvergenceWarning(f"The path stalled at the penalty {penalty:g}. Drop near-duplicate columns."))
@@ -115,11 +121,15 @@ def _segment(
     each feature the penalty at which it would enter or leave (0 for never) and the sign with which it would enter.
     """
     k = len(active)
-    explained, fitted, unexplained, residual = T[:k, :-1], T[:k, -1], T[k:, :-1], T[k:, -1]
+    explained = T[:k, :-1]
+    fitted = T[:k, -1]
+    unexplained = T[k:, :-1]
+    residual = T[k:, -1]
     start, slope, events = np.zeros((3, len(signs)))
     R = explained.take(active, axis=1)
     turn = solve_triangular(R.T, signs[active], lower=True)
-    start[active], slope[active] = solve_triangular(R, fitted), solve_triangular(R, turn / 2)
+    start[active] = solve_triangular(R, fitted)
+    slope[active] = solve_triangular(R, turn / 2)
 
     # A non-zero weight leaves when it reaches zero.
     leaves = (signs * start < -least_weight) & (signs * slope < 0)
@@ -127,9 +137,12 @@ def _segment(
 
     # A zero weight enters when its pull, 2xᵀ(y - Xθ) = pull + λ drift, reaches ±λ. Only the part of a
     # column that the active ones cannot imitate pulls, so an active or redundant column never enters.
-    pull, drift, novel = 2 * (residual @ unexplained), turn @ explained, (unexplained / lengths).T
+    pull = 2 * (residual @ unexplained)
+    drift = turn @ explained
+    novel = (unexplained / lengths).T
     sides = np.sign(pull)
-    strength, room = sides * pull, 1 - sides * drift
+    strength = sides * pull
+    room = 1 - sides * drift
     enters = (np.vecdot(novel, novel) >= _REDUNDANT**2) & (strength > least_pull) & (room > 0)
     np.divide(strength, room, out=events, where=enters)
     return start, slope, events, sides

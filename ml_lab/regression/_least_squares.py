@@ -83,7 +83,8 @@ def log_likelihood(X: ArrayLike, y: ArrayLike, *, weights: ArrayLike, noise_var:
     >>> round(log_likelihood([[1]], [1], weights=[0], noise_var=4), 4)
     -1.7371
     """
-    residuals, noise_var = _residuals(X, y, weights), as_positive(noise_var, "noise_var")
+    residuals = _residuals(X, y, weights)
+    noise_var = as_positive(noise_var, "noise_var")
     return float(-0.5 * (len(residuals) * np.log(2 * np.pi * noise_var) + residuals @ residuals / noise_var))
 
 

@@ -87,7 +87,8 @@ def ridge_sampling_distribution(X: ArrayLike, *, true_weights: ArrayLike, noise_
     """
     X = as_matrix(X, "X")
     true_weights = as_vector(true_weights, "true_weights", length=X.shape[1])
-    noise_var, penalty = as_positive(noise_var, "noise_var"), as_positive(penalty, "penalty")
+    noise_var = as_positive(noise_var, "noise_var")
+    penalty = as_positive(penalty, "penalty")
     R, noiseless, _ = independent_examples(X, X @ true_weights)
     U, s, Vt = np.linalg.svd(R, full_matrices=False)
     gain = Vt.T * (s / (s**2 + penalty))  # the ridge weights are gain @ Uᵀy

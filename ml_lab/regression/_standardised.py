@@ -49,7 +49,8 @@ def fit_standardised(X: ArrayLike, y: ArrayLike, *, solve: Callable[[Array, Arra
     """
     X, y = as_examples(X, y)
     solve = as_function(solve, "solve")
-    centre, scale = X.mean(axis=0), column_scales(X)
+    centre = X.mean(axis=0)
+    scale = column_scales(X)
     standardised = X - centre
     standardised /= scale
     weights = as_vector(solve(standardised, y - y.mean()), "solve(X, y)", length=X.shape[1]) / scale

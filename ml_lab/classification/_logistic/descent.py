@@ -48,7 +48,8 @@ def fit_logistic_gradient_descent(
     (array([3.]), True)
     """
     objective, classes, penalty = _prepare(X, y, penalty)
-    n, max_steps = len(objective.index), as_integer(max_steps, "max_steps", at_least=1)
+    n = len(objective.index)
+    max_steps = as_integer(max_steps, "max_steps", at_least=1)
     size = _safe_step_size(objective, n) if step_size is None else as_positive(step_size, "step_size")
 
     def step(theta: Array, gradient: Array, _: int) -> Array:
@@ -95,9 +96,11 @@ def fit_logistic_sgd(
     array([[0.25, 0.75]])
     """
     objective, classes, penalty = _prepare(X, y, penalty)
-    n, max_epochs = len(objective.index), as_integer(max_epochs, "max_epochs", at_least=1)
+    n = len(objective.index)
+    max_epochs = as_integer(max_epochs, "max_epochs", at_least=1)
     batch_size = min(as_integer(batch_size, "batch_size", at_least=1), n)
-    generator, decay = as_rng(rng), as_nonnegative(decay, "decay")
+    generator = as_rng(rng)
+    decay = as_nonnegative(decay, "decay")
     size = _safe_step_size(objective, batch_size) if step_size is None else as_positive(step_size, "step_size")
 
     def epoch(theta: Array, _: Array, t: int) -> Array:
@@ -112,7 +115,8 @@ def fit_logistic_sgd(
 
 
 def _prepare(X: ArrayLike, y: ArrayLike, penalty: float) -> tuple[Objective, Labels, float]:
-    X, penalty = as_matrix(X, "X"), as_nonnegative(penalty, "penalty")
+    X = as_matrix(X, "X")
+    penalty = as_nonnegative(penalty, "penalty")
     classes, index = as_labels(y, n_examples=len(X))
     design = np.column_stack([np.ones(len(X)), X])
     return Objective(design, index, len(classes), np.sqrt(penalty) * np.eye(design.shape[1])[1:]), classes, penalty
@@ -139,19 +143,22 @@ def _descend(
     unit: str,
 ) -> LogisticFit:
     """Apply `update` to θ, its gradient and the count of updates so far, until the gradient is small."""
-    tolerance, theta = as_nonnegative(tolerance, "tolerance"), np.zeros(objective.shape)
+    tolerance = as_nonnegative(tolerance, "tolerance")
+    theta = np.zeros(objective.shape)
     value, log_p = objective.evaluate(theta)
     gradient = objective.gradient(theta, log_p)
     # If zero is already the answer, the first gradient is rounding error and can fall no further.
     target = max(tolerance * np.abs(gradient).max(), EPSILON * np.linalg.norm(objective.design))
-    path, values = [theta], [value]
+    path = [theta]
+    values = [value]
     with np.errstate(over="ignore", invalid="ignore"):  # divergence gets our own warning
         while np.abs(gradient).max() > target and len(path) <= limit:
             theta = update(theta, gradient, len(path) - 1)
             value, new_log_p = objective.evaluate(theta)
             if not value < 1e50:
                 break
-            log_p, gradient = new_log_p, objective.gradient(theta, new_log_p)
+            log_p = new_log_p
+            gradient = objective.gradient(theta, new_log_p)
             path.append(theta)
             values.append(value)
 

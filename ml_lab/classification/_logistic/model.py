@@ -37,7 +37,8 @@ class LogisticModel(Classifier):
     classes: Labels
 
     def __init__(self, weights: ArrayLike, bias: ArrayLike, *, classes: ArrayLike | None = None) -> None:
-        weights, bias = as_array(weights, "weights"), as_array(bias, "bias")
+        weights = as_array(weights, "weights")
+        bias = as_array(bias, "bias")
         if weights.ndim not in (1, 2) or weights.shape[1:] == (1,):
             raise ValueError(f"weights must have shape (d,), or (d, K) with K ≥ 2, but has shape {weights.shape}")
         if bias.shape != weights.shape[1:]:

@@ -53,7 +53,8 @@ def fit_logistic(X: ArrayLike, y: ArrayLike, *, penalty: float = 0.0, max_steps:
     >>> fit.predict_proba([[1]]).round(6)
     array([[0.25, 0.75]])
     """
-    X, penalty = as_matrix(X, "X"), as_nonnegative(penalty, "penalty")
+    X = as_matrix(X, "X")
+    penalty = as_nonnegative(penalty, "penalty")
     classes, index = as_labels(y, n_examples=len(X))
     max_steps = as_integer(max_steps, "max_steps", at_least=1)
     objective, basis = whitened_objective(X, index, len(classes), penalty)
@@ -66,9 +67,11 @@ def fit_logistic(X: ArrayLike, y: ArrayLike, *, penalty: float = 0.0, max_steps:
 def newton(objective: Objective, *, penalised: bool, max_steps: int) -> Run:
     theta = np.zeros(objective.shape)
     value, log_p = objective.evaluate(theta)
-    path, values = [theta], [value]
+    path = [theta]
+    values = [value]
     for _ in range(max_steps):
-        gradient, hessian = objective.gradient(theta, log_p), objective.hessian(log_p)
+        gradient = objective.gradient(theta, log_p)
+        hessian = objective.hessian(log_p)
         step = -cholesky_solve(hessian_root(hessian), gradient.ravel()).reshape(theta.shape)
         decrement = -float(np.vdot(gradient, step))  # twice the fall that the quadratic model promises
         converged = decrement <= _TOLERANCE * value

@@ -29,10 +29,13 @@ def _has_separating_direction(objective: Objective, directions: Array) -> bool:
 
     This is a linear programme. Few of its nK constraints matter, so we add them only as they are broken.
     """
-    Z, C, index = objective.design, objective.contrasts, objective.index
+    Z = objective.design
+    C = objective.contrasts
+    index = objective.index
     lengths = np.sqrt(np.einsum("ij,ij->i", Z, Z))
     total = (((C[index] - C.mean(axis=0)) / lengths[:, None]).T @ Z).ravel() @ directions
-    constraints, used = np.zeros((0, len(total))), np.zeros((len(C), len(Z)), dtype=bool)
+    constraints = np.zeros((0, len(total)))
+    used = np.zeros((len(C), len(Z)), dtype=bool)
     while True:
         solution = linprog(
             -total / max(np.abs(total).max(), _ROUNDING),

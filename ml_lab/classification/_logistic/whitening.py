@@ -33,14 +33,17 @@ def whitened_objective(X: Array, index: Indices, n_classes: int, penalty: float)
         design[rows, 1:q] = (T.T @ design[rows, 1:].T).T
     design[:, 0] = 1 / np.sqrt(n)
     basis = np.zeros((d + 1, q))
-    basis[0, 0], basis[0, 1:], basis[1:, 1:] = 1 / np.sqrt(n), -centre @ T, T
+    basis[0, 0] = 1 / np.sqrt(n)
+    basis[0, 1:] = -centre @ T
+    basis[1:, 1:] = T
     return Objective(design[:, :q], index, n_classes, np.sqrt(penalty) * basis[1:]), basis
 
 
 def _independent_directions(R: Array, lengths: Array, n: int) -> Array:
     """Return T such that RT has orthonormal columns, and Tθ is the shortest vector that gives its logits."""
     d = R.shape[1]
-    rank, T = 0, np.zeros((d, 0))
+    rank = 0
+    T = np.zeros((d, 0))
     if R.any():
         _, U, order = qr(R / lengths, mode="economic", pivoting=True)
         rank = int(np.sum(np.abs(np.diag(U)) > rounding_level(n, d)))

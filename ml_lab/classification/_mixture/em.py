@@ -41,7 +41,12 @@ class EM:
 
     def __init__(self, X: Array, index: Indices, K: int, diagonal: bool, shared: bool, min_var: float) -> None:
         X = np.asfortranarray(X)  # with few features, NumPy is much faster down long columns than along short rows
-        self.X, self.index, self.K, self.diagonal, self.shared, self.min_var = X, index, K, diagonal, shared, min_var
+        self.X = X
+        self.index = index
+        self.K = K
+        self.diagonal = diagonal
+        self.shared = shared
+        self.min_var = min_var
         overall = column_variances(X)
         self.constant = np.flatnonzero(overall == 0)
         self.floor = np.maximum(min_var, _FLOOR * np.where(overall > 0, overall, 1.0))
@@ -72,14 +77,16 @@ class EM:
         falls. Adding a constant to the variances would lose that guarantee.
         """
         if self.diagonal:
-            values, spread = spread / self.floor, np.maximum(spread, self.floor)
+            values = spread / self.floor
+            spread = np.maximum(spread, self.floor)
         elif all(map(is_positive_definite, spread - np.diag(self.floor))):  # much cheaper than the eigenvalues
             return spread, False
         else:
             units = np.outer(np.sqrt(self.floor), np.sqrt(self.floor))
             values, vectors = np.linalg.eigh(spread / units)
             spread = spread + units * ((vectors * np.maximum(1 - values, 0)[:, None]) @ vectors.swapaxes(1, 2))
-            spread[:, self.constant] = spread[:, :, self.constant] = 0  # free of the eigenvalues' rounding error
+            spread[:, self.constant] = 0  # free of the eigenvalues' rounding error
+            spread[:, :, self.constant] = 0
             spread[:, self.constant, self.constant] = self.floor[self.constant]
         return spread, self.min_var == 0 and bool(np.sum(values < 1, axis=1).max() > len(self.constant))
 
@@ -89,7 +96,8 @@ class EM:
         return self.m_step(1.0 * (assignment == np.arange(self.K)[:, None]), shared=True)
 
     def given_start(self, start: Mixture) -> Parameters:
-        shape, covariances = (self.K, self.X.shape[1]), start.covariances
+        shape = (self.K, self.X.shape[1])
+        covariances = start.covariances
         if start.means.shape != shape:
             raise ValueError(f"start must have means of shape {shape}, but they have shape {start.means.shape}")
         spread = diagonals(covariances) if self.diagonal else covariances
@@ -100,7 +108,8 @@ class EM:
     def run(self, path: list[Parameters], history: list[float], max_steps: int, tolerance: float) -> Run:
         """Alternate the steps from the end of `path`. `history` holds the log likelihoods before that point."""
         responsibilities, log_likelihood = self.e_step(path[-1])
-        path, history = [*path], [*history, log_likelihood]
+        path = [*path]
+        history = [*history, log_likelihood]
         converged = len(history) > 1 and history[-1] - history[-2] <= tolerance * len(self.X)
         while not converged and len(path) <= max_steps:
             parameters = self.m_step(responsibilities, shared=self.shared)

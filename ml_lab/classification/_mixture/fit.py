@@ -113,10 +113,12 @@ def fit_mixture(
     >>> fit_mixture(X, n_components=2, rng=0, y=["low", None, None, "high", None]).predict([[3]]).tolist()
     ['low']
     """
-    X, K = as_matrix(X, "X"), as_integer(n_components, "n_components", at_least=1)
+    X = as_matrix(X, "X")
+    K = as_integer(n_components, "n_components", at_least=1)
     seen, index = as_partial_labels(y, n_examples=len(X))
     _check_room(K, len(seen), int(np.sum(index == UNLABELLED)))
-    n_starts, max_steps = as_integer(n_starts, "n_starts", at_least=1), as_integer(max_steps, "max_steps", at_least=1)
+    n_starts = as_integer(n_starts, "n_starts", at_least=1)
+    max_steps = as_integer(max_steps, "max_steps", at_least=1)
     tolerance = as_nonnegative(tolerance, "tolerance")
     em = EM(X, index, K, is_diagonal(covariance, shared), shared, as_nonnegative(min_var, "min_var"))
 
@@ -134,7 +136,8 @@ def fit_mixture(
     classes = np.arange(K) if len(seen) == 0 else seen
     if len(classes) < K:
         classes = np.array(classes.tolist() + [None] * (K - len(classes)))
-    final, history = path[-1], np.array(best.log_likelihoods)
+    final = path[-1]
+    history = np.array(best.log_likelihoods)
     converged = best.converged and not last.collapsed
     return MixtureFit(final.weights, final.means, final.covariances, classes, history, path, converged, last.collapsed)
 

@@ -15,7 +15,8 @@ def random_assignment(X: Array, index: Indices, n_components: int, rng: np.rando
     sd = X.std(axis=0)
     Z = (X - X[0]) / np.where(sd > 0, sd, 1.0)
     free = index == UNLABELLED
-    nearest, assignment = np.full(len(X), np.inf), index.copy()
+    nearest = np.full(len(X), np.inf)
+    assignment = index.copy()
     for k in range(n_components):
         chances = 1.0 * (index == k) if k <= index.max() else free * (nearest if k else 1.0)
         centre = rng.choice(len(X), p=chances / chances.sum() if chances.any() else None)
