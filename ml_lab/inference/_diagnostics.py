@@ -30,7 +30,7 @@ def r_hat(draws: ArrayLike) -> float:
     """
     halves = _halves(draws)
     distances = np.abs(halves - np.median(halves))
-    return max(_spread_ratio(_normal_scores(halves)), _spread_ratio(_normal_scores(distances)))
+    return max(_scale_reduction(_normal_scores(halves)), _scale_reduction(_normal_scores(distances)))
 
 
 def effective_sample_size(draws: ArrayLike) -> float:
@@ -86,7 +86,7 @@ def _variances(draws: Array) -> tuple[float, float]:
     return within, draws.var(axis=1).mean() + draws.mean(axis=1).var(ddof=1)
 
 
-def _spread_ratio(draws: Array) -> float:
+def _scale_reduction(draws: Array) -> float:
     if not np.ptp(draws, axis=1).any():  # no chain moves
         return np.inf if np.ptp(draws) else 0.0
     within, overall = _variances(draws)

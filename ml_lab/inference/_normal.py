@@ -29,8 +29,8 @@ def gaussian_mean_posterior(x: ArrayLike, *, prior: Gaussian, noise_var: float) 
     x = as_vector(x, "x")
     prior = _as_univariate(prior, "prior")
     average_var = as_positive(noise_var, "noise_var") / len(x)
-    trust = prior.var / (prior.var + average_var)  # the data's share of the total precision
-    return Gaussian(prior.mean + trust * (x.mean() - prior.mean), [trust * average_var])
+    data_weight = prior.var / (prior.var + average_var)  # the data's share of the total precision
+    return Gaussian(prior.mean + data_weight * (x.mean() - prior.mean), [data_weight * average_var])
 
 
 def gaussian_mean_predictive(*, mean: Gaussian, noise_var: float) -> Gaussian:
@@ -125,13 +125,13 @@ def gaussian_posterior(x: ArrayLike, *, prior: NormalInverseGamma) -> NormalInve
     x = as_vector(x, "x")
     prior = as_instance(prior, "prior", NormalInverseGamma)
     n = len(x)
-    surprise = x.mean() - prior.centre
+    deviation = x.mean() - prior.centre
     strength = prior.strength + n
     return NormalInverseGamma(
-        centre=prior.centre + n * surprise / strength,
+        centre=prior.centre + n * deviation / strength,
         strength=strength,
         shape=prior.shape + n / 2,
-        rate=prior.rate + n * x.var() / 2 + prior.strength * n * surprise**2 / (2 * strength),
+        rate=prior.rate + n * x.var() / 2 + prior.strength * n * deviation**2 / (2 * strength),
     )
 
 

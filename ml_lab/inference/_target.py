@@ -20,7 +20,7 @@ class Target:
     """An unnormalised log density, with a hand-written gradient or else the engine's."""
 
     log_density: LogDensity
-    by_hand: Gradient | None = None
+    given_gradient: Gradient | None = None
 
     def value(self, point: Array) -> float:
         """Return the log density. Where it cannot be computed, the density counts as zero."""
@@ -28,12 +28,12 @@ class Target:
         return value if value < np.inf else -np.inf
 
     def gradient(self, point: Array) -> Array:
-        if self.by_hand is None:
+        if self.given_gradient is None:
             return value_and_grad(self.log_density)(point)[1]
-        return np.array(self.by_hand(point.copy()), dtype=float)
+        return np.array(self.given_gradient(point.copy()), dtype=float)
 
     def both(self, point: Array) -> tuple[float, Array]:
-        if self.by_hand is None:
+        if self.given_gradient is None:
             return value_and_grad(self.log_density)(point)
         return self.value(point), self.gradient(point)
 

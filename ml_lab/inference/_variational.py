@@ -105,7 +105,7 @@ def fit_variational(
     tolerance = as_positive(tolerance, "tolerance")
     max_steps = as_integer(max_steps, "max_steps", at_least=1)
 
-    noise = _balanced_noise(n_draws, d, rng)
+    noise = _moment_matched_noise(n_draws, d, rng)
     below = np.tril_indices(d if covariance == "full" else 0, -1)
 
     def unpack(parameters: Array) -> tuple[Array, Array]:
@@ -150,7 +150,7 @@ def elbo_and_gradients(target: Target, mean: Array, root: Array, noise: Array) -
     return float(np.mean(values) + entropy), np.mean(slopes, axis=0), by_root
 
 
-def _balanced_noise(n_draws: int, d: int, rng: np.random.Generator) -> Array:
+def _moment_matched_noise(n_draws: int, d: int, rng: np.random.Generator) -> Array:
     """Return standard normal draws, adjusted to have mean 0, variance 1 and, if there are enough, no correlation."""
     half = rng.standard_normal((n_draws // 2, d))
     if len(half) >= d:

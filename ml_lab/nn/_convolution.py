@@ -118,10 +118,10 @@ def max_pool(images: Any, *, size: int, stride: int | None = None) -> Any:
 
 def output_grid(grid: tuple[int, ...], size: Size, stride: int, padding: int, *, name: str) -> list[int]:
     """Count the rows and the columns of places at which a window fits."""
-    room = [side + 2 * padding for side in grid]
-    if size[0] > room[0] or size[1] > room[1]:
-        raise ValueError(f"{name} must fit within {room[0]} × {room[1]} pixels, but covers {size[0]} × {size[1]}")
-    return [(side - window) // stride + 1 for side, window in zip(room, size, strict=True)]
+    padded = [side + 2 * padding for side in grid]
+    if size[0] > padded[0] or size[1] > padded[1]:
+        raise ValueError(f"{name} must fit within {padded[0]} × {padded[1]} pixels, but covers {size[0]} × {size[1]}")
+    return [(side - window) // stride + 1 for side, window in zip(padded, size, strict=True)]
 
 
 def channels_per_group(n_channels: int, n_filters: int, groups: int) -> int:

@@ -177,9 +177,9 @@ def _rearranged(stored: dict[str, Any], config: dict[str, Any], source: Any) -> 
 
     def block(k: int) -> dict[str, Any]:
         W, b = pair(f"h.{k}.attn.c_attn", ((d, 3 * d), (3 * d,)))  # three layers side by side
-        three = zip(("query", "key", "value"), zip(np.hsplit(W, 3), np.split(b, 3), strict=True), strict=True)
+        qkv = zip(("query", "key", "value"), zip(np.hsplit(W, 3), np.split(b, 3), strict=True), strict=True)
         others = {ours: pair(f"h.{k}.{theirs}", shapes["blocks"][0][ours]) for ours, theirs in _LAYERS.items()}
-        return dict(three) | others
+        return dict(qkv) | others
 
     return {
         "tokens": array("wte.weight", shapes["tokens"]),

@@ -62,9 +62,9 @@ def maximise_evidence(X: ArrayLike, y: ArrayLike) -> EvidenceFit:
     for name, array in (("X", X), ("y", y)):
         if not array.any():
             raise ValueError(f"{name} must have an entry that is not zero, or the evidence has no single maximum")
-    R, c, rest = independent_examples(X, y)
+    R, c, least_rss = independent_examples(X, y)
     U, gamma = left_singular(R)
-    spectrum = _Spectrum(len(y), gamma**2, (U.T @ c) ** 2, rest)
+    spectrum = _Spectrum(len(y), gamma**2, (U.T @ c) ** 2, least_rss)
 
     log_penalty, log_evidence, converged = _highest_peak(spectrum)
     penalty = float(np.exp(log_penalty))
@@ -81,15 +81,17 @@ class _Spectrum:
     """All that the evidence needs of the data. Each method takes log λ, or a vector of them, and uses the best σ²."""
 
     n: int
-    gains: Array  # γⱼ²
-    energies: Array  # (uⱼᵀy)²
-    rest: float  # the RSS of least squares
+    gamma_squared: Array  # γⱼ²
+    projections_squared: Array  # (uⱼᵀy)²
+    least_rss: float  # the RSS of least squares
 
     def ratios(self, log_penalty: Array | float) -> Array:
-        return np.multiply.outer(self.gains, np.exp(-log_penalty))  # γⱼ²/λ, signal to noise, with a row for each j
+        return np.multiply.outer(
+            self.gamma_squared, np.exp(-log_penalty)
+        )  # γⱼ²/λ, signal to noise, with a row for each j
 
     def noise_var(self, log_penalty: Array | float) -> Array:
-        return (self.rest + self.energies @ (1 / (1 + self.ratios(log_penalty)))) / self.n
+        return (self.least_rss + self.projections_squared @ (1 / (1 + self.ratios(log_penalty)))) / self.n
 
     def log_evidence(self, log_penalty: Array | float) -> Array:
         log_det = np.log1p(self.ratios(log_penalty)).sum(axis=0)
@@ -98,19 +100,19 @@ class _Spectrum:
     def slope(self, log_penalty: Array | float) -> Array:
         """Return the derivative of `log_evidence`, which is half of d_eff - ‖μₙ‖²/τ²."""
         ratios = self.ratios(log_penalty)
-        left = 1 / (1 + ratios)  # the share of each direction that the fit leaves as residual
-        factors = ratios * left
-        noise_var = (self.rest + self.energies @ left) / self.n
-        return (factors.sum(axis=0) - self.energies @ (factors * left) / noise_var) / 2
+        residual_share = 1 / (1 + ratios)  # of each direction, what the fit does not explain
+        factors = ratios * residual_share
+        noise_var = (self.least_rss + self.projections_squared @ residual_share) / self.n
+        return (factors.sum(axis=0) - self.projections_squared @ (factors * residual_share) / noise_var) / 2
 
 
 def _highest_peak(spectrum: _Spectrum) -> tuple[float, float, bool]:
     """Return the best log λ, the log evidence there, and whether it is a peak and not an end of the range."""
-    gains = np.log(spectrum.gains[spectrum.gains > 0])
+    log_squares = np.log(spectrum.gamma_squared[spectrum.gamma_squared > 0])
     # Nearly noiseless targets put the peak lower, by the share of them that least squares leaves unexplained.
-    unexplained = spectrum.rest / (spectrum.n * spectrum.energies.sum() + spectrum.rest)
-    lowest = gains[-1] - _MARGIN + (np.log(unexplained) if unexplained > (100 * EPSILON) ** 2 else 0)
-    grid = np.arange(lowest, gains[0] + _MARGIN, _SPACING)
+    unexplained = spectrum.least_rss / (spectrum.n * spectrum.projections_squared.sum() + spectrum.least_rss)
+    lowest = log_squares[-1] - _MARGIN + (np.log(unexplained) if unexplained > (100 * EPSILON) ** 2 else 0)
+    grid = np.arange(lowest, log_squares[0] + _MARGIN, _SPACING)
     slopes = spectrum.slope(grid)
     # Near zero, the sign of a slope is rounding error.
     clear = np.abs(slopes) > 1e-12
@@ -118,8 +120,8 @@ def _highest_peak(spectrum: _Spectrum) -> tuple[float, float, bool]:
     slopes = slopes[clear]
     if len(grid) == 0:
         raise ValueError("X must let the evidence tell noise from signal, but XXᵀ is a multiple of I; add examples")
-    turns = np.flatnonzero((slopes[:-1] > 0) & (slopes[1:] < 0))
-    peaks = [brentq(spectrum.slope, grid[k], grid[k + 1]) for k in turns]
+    crossings = np.flatnonzero((slopes[:-1] > 0) & (slopes[1:] < 0))
+    peaks = [brentq(spectrum.slope, grid[k], grid[k + 1]) for k in crossings]
     candidates = np.array([*peaks, grid[0], grid[-1]])
     heights = spectrum.log_evidence(candidates)
     best = int(heights.argmax())

@@ -116,7 +116,7 @@ def fit_mixture(
     X = as_matrix(X, "X")
     K = as_integer(n_components, "n_components", at_least=1)
     seen, index = as_partial_labels(y, n_examples=len(X))
-    _check_room(K, len(seen), int(np.sum(index == UNLABELLED)))
+    _check_n_components(K, len(seen), int(np.sum(index == UNLABELLED)))
     n_starts = as_integer(n_starts, "n_starts", at_least=1)
     max_steps = as_integer(max_steps, "max_steps", at_least=1)
     tolerance = as_nonnegative(tolerance, "tolerance")
@@ -129,7 +129,7 @@ def fit_mixture(
         starts = [em.given_start(as_instance(start, "start", Mixture))]
     best = _best_run(em, starts, max_steps, tolerance)
     last = best.path[-1]
-    _report(best)
+    _warn_of_failure(best)
 
     order = np.lexsort(last.means.T[::-1]) if start is None and len(seen) == 0 else np.arange(K)
     path = tuple(unchecked_mixture(p.weights[order], p.means[order], as_matrices(p.spread)[order]) for p in best.path)
@@ -156,7 +156,7 @@ def _best_run(em: EM, starts: list[Parameters], max_steps: int, tolerance: float
     return finished[0]
 
 
-def _check_room(n_components: int, n_classes: int, n_unlabelled: int) -> None:
+def _check_n_components(n_components: int, n_classes: int, n_unlabelled: int) -> None:
     if n_components < n_classes:
         raise ValueError(
             f"n_components must be at least the {n_classes} classes in y, but is {n_components}. "
@@ -169,7 +169,7 @@ def _check_room(n_components: int, n_classes: int, n_unlabelled: int) -> None:
         )
 
 
-def _report(run: Run) -> None:
+def _warn_of_failure(run: Run) -> None:
     if run.path[-1].collapsed:
         warn(
             CollapseWarning(
