@@ -1,5 +1,7 @@
 """Naive Bayes for features that are 0 or 1: chapter 8."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +11,34 @@ from ml_lab.classification._classifier import Classifier
 from ml_lab.classification._logistic.model import LogisticModel, from_class_scores
 from ml_lab.core._labels import Labels, as_classes, as_labels, as_proportions
 from ml_lab.core._validation import Array, as_matrix, as_nonnegative, require, store
+
+
+def fit_bernoulli_naive_bayes(X: ArrayLike, y: ArrayLike, *, smoothing: float = 1.0) -> BernoulliNaiveBayes:
+    """Estimate each feature's probability in each class by counting: equation (8.10).
+
+    Parameters
+    ----------
+    X : array of shape (n, d)
+        Zeros and ones.
+    y : array of shape (n,)
+        Integers or strings.
+    smoothing : float
+        Added to the count of ones and to the count of zeros. With 0, the maximum likelihood estimate,
+        a value that a class has never shown rules that class out.
+
+    Examples
+    --------
+    >>> fit_bernoulli_naive_bayes([[0], [0], [1], [0]], ["ham", "ham", "spam", "spam"]).probabilities
+    array([[0.25],
+           [0.5 ]])
+    """
+    X = _as_binary(X)
+    smoothing = as_nonnegative(smoothing, "smoothing")
+    classes, index = as_labels(y, n_examples=len(X))
+    n_k = np.bincount(index)
+    h = np.array([(index == k) @ X for k in range(len(classes))])  # how often feature j is 1 in class k
+    q = (h + smoothing) / (n_k[:, None] + 2 * smoothing)  # (8.10)
+    return BernoulliNaiveBayes(n_k / len(X), q, classes=classes)
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -35,63 +65,42 @@ class BernoulliNaiveBayes(Classifier):
 
     def __init__(self, class_priors: ArrayLike, probabilities: ArrayLike, *, classes: ArrayLike | None = None) -> None:
         priors = as_proportions(class_priors, "class_priors")
-        p = as_matrix(probabilities, "probabilities")
-        if len(p) != len(priors):
-            raise ValueError(f"probabilities must have a row for each of the {len(priors)} classes, but has {len(p)}")
-        require((p >= 0) & (p <= 1), p, "probabilities", "between 0 and 1")
-        store(self, class_priors=priors, probabilities=p, classes=as_classes(classes, n_classes=len(priors)))
+        q = as_matrix(probabilities, "probabilities")
+        if len(q) != len(priors):
+            raise ValueError(f"probabilities must have a row for each of the {len(priors)} classes, but has {len(q)}")
+        require((q >= 0) & (q <= 1), q, "probabilities", "between 0 and 1")
+        store(self, class_priors=priors, probabilities=q, classes=as_classes(classes, n_classes=len(priors)))
 
     def to_logistic(self) -> LogisticModel:
         """Return the logistic model that gives the same probabilities."""
-        p = self.probabilities
-        if np.any((p == 0) | (p == 1)):
+        q = self.probabilities
+        if np.any((q == 0) | (q == 1)):
             raise ValueError("a probability of 0 or 1 would need an infinite weight; fit with a positive smoothing")
-        bias = np.log(self.class_priors) + np.log1p(-p).sum(axis=1)
-        return from_class_scores((np.log(p) - np.log1p(-p)).T, bias, self.classes)
+        bias = np.log(self.class_priors) + np.log1p(-q).sum(axis=1)
+        return from_class_scores((np.log(q) - np.log1p(-q)).T, bias, self.classes)
 
     def _scores(self, X: ArrayLike) -> Array:
-        p = self.probabilities
-        X = _as_binary(X, n_columns=p.shape[1])
-        never = p == 0
-        always = p == 1
-        log_on = np.log(np.where(never, 1, p))
-        log_off = np.log1p(-np.where(always, 0, p))
-        scores = (log_on - log_off) @ X.T + (np.log(self.class_priors) + log_off.sum(axis=1))[:, None]
-        if never.any() or always.any():  # kept out of the product above, where 0 × ∞ would give NaN
-            impossible = (1.0 * never - always) @ X.T + always.sum(axis=1, keepdims=True) > 0
-            if impossible.all(axis=0).any():
-                row = np.argmax(impossible.all(axis=0))
-                raise ValueError(f"X[{row}] has probability 0 in every class; fit with a positive smoothing")
-            scores[impossible] = -np.inf
+        """Return log πₖ + log p(x | y = k), from which `predict_proba` follows by Bayes' rule (8.1)."""
+        q = self.probabilities
+        X = _as_binary(X, n_columns=q.shape[1])
+        log_q = np.log(np.where(q == 0, 1, q))  # log 0 is left to _rule_out_classes, since 0 × ∞ would give NaN
+        log_not_q = np.log1p(-np.where(q == 1, 0, q))
+        # The log of (8.9) is Σⱼ xⱼ log q + (1 - xⱼ) log(1 - q). Here its terms in x are collected.
+        scores = (log_q - log_not_q) @ X.T + (np.log(self.class_priors) + log_not_q.sum(axis=1))[:, None]
+        _rule_out_classes(scores, X, q)
         return scores
 
 
-def fit_bernoulli_naive_bayes(X: ArrayLike, y: ArrayLike, *, smoothing: float = 1.0) -> BernoulliNaiveBayes:
-    """Estimate each feature's probability in each class by counting.
-
-    Parameters
-    ----------
-    X : array of shape (n, d)
-        Zeros and ones.
-    y : array of shape (n,)
-        Integers or strings.
-    smoothing : float
-        Added to the count of ones and to the count of zeros. With 0, the maximum likelihood estimate,
-        a value that a class has never shown rules that class out.
-
-    Examples
-    --------
-    >>> fit_bernoulli_naive_bayes([[0], [0], [1], [0]], ["ham", "ham", "spam", "spam"]).probabilities
-    array([[0.25],
-           [0.5 ]])
-    """
-    X = _as_binary(X)
-    smoothing = as_nonnegative(smoothing, "smoothing")
-    classes, index = as_labels(y, n_examples=len(X))
-    counts = np.bincount(index)
-    ones = np.array([(index == k) @ X for k in range(len(classes))])
-    probabilities = (ones + smoothing) / (counts[:, None] + 2 * smoothing)
-    return BernoulliNaiveBayes(counts / len(X), probabilities, classes=classes)
+def _rule_out_classes(scores: Array, X: Array, q: Array) -> None:
+    """Set to -∞ the score of each class in which an example has a feature value of probability 0."""
+    never = q == 0
+    always = q == 1
+    if never.any() or always.any():
+        impossible = (1.0 * never - always) @ X.T + always.sum(axis=1, keepdims=True) > 0
+        if impossible.all(axis=0).any():
+            row = np.argmax(impossible.all(axis=0))
+            raise ValueError(f"X[{row}] has probability 0 in every class; fit with a positive smoothing")
+        scores[impossible] = -np.inf
 
 
 def _as_binary(X: ArrayLike, n_columns: int | None = None) -> Array:

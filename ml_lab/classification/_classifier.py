@@ -20,7 +20,7 @@ class Classifier(ABC):
 
     def predict_log_proba(self, X: ArrayLike) -> Array:
         """Return log P(y = k | x), of shape (n, K). It stays accurate where the probability rounds to 0 or 1."""
-        return log_softmax(self._scores(X))[0].T
+        return log_softmax(self._scores(X))[0].T  # (7.12), which is also Bayes' rule (8.1)
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return P(y = k | x), with a row for each row of `X` and a column for each of `classes`."""
@@ -38,7 +38,7 @@ def log_softmax(scores: Array) -> tuple[Array, Array]:
     many short ones.
     """
     top = scores.max(axis=0)
-    shifted = scores - top  # now nothing overflows
+    shifted = scores - top  # now nothing overflows (7.14)
     below = shifted < 0
     # The largest term is exactly 1. Leaving it to log1p keeps a loss of 1e-20 from rounding to 0.
     others = (np.exp(shifted) * below).sum(axis=0)

@@ -1,75 +1,78 @@
-"""K Gaussians at once: what the Gaussian classifier and the mixture have in common.
+"""K Gaussians at once: the numerical care and the validation behind the Gaussian classifier and the mixture.
 
-A `spread` holds either their variances, of shape (K, d), or their covariance matrices, of shape (K, d, d).
+`covs` holds their covariance matrices, of shape (K, d, d), or if those are diagonal, only the diagonals: (K, d).
 """
-
-import math
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import dtrsm
 
-from ml_lab.core._columns import column_means
 from ml_lab.core._linalg import blocks
 from ml_lab.core._validation import Array, as_array, as_matrix, require
+from ml_lab.core._warnings import RankDeficiencyWarning, warn
+
+_SMALL_VARIANCE = 1e-9  # replaces a variance of zero, as a fraction of the feature's variance over all classes
 
 
-def log_joint(X: Array, priors: Array, means: Array, spread: Array) -> Array:
-    """Return log πₖ + log 𝒩(x | μₖ, Σₖ), of shape (K, n)."""
-    diagonal = spread.ndim == 2
-    roots = np.asarray(np.sqrt(spread) if diagonal else np.linalg.cholesky(spread))
+def squared_mahalanobis(X: Array, means: Array, roots: Array) -> Array:
+    """Return (x - μₖ)ᵀΣₖ⁻¹(x - μₖ), of shape (K, n), given each Σₖ's Cholesky factor or its standard deviations."""
     distances = np.empty((len(means), len(X)))
     for rows in blocks(len(X)):
         for k, root in enumerate(roots):
             offsets = X[rows] - means[k]
             # Each row z solves Lz = x - μ by substitution: dtrsm finds Z from Z Lᵀ = offsets.
-            Z = offsets / root if diagonal else dtrsm(1.0, root.T, offsets, side=1, overwrite_b=True)
+            Z = offsets / root if root.ndim == 1 else dtrsm(1.0, root.T, offsets, side=1, overwrite_b=True)
             distances[k, rows] = np.einsum("ij,ij->i", Z, Z)
-    log_dets = 2 * np.log(diagonals(roots)).sum(axis=1)
-    return (np.log(priors) - 0.5 * (log_dets + X.shape[1] * math.log(2 * math.pi)))[:, None] - 0.5 * distances
+    return distances
 
 
-def scatter(X: Array, mean: Array, *, diagonal: bool, weights: Array | None = None) -> Array:
-    """Return Σ w (x - μ)(x - μ)ᵀ, or only its diagonal. Subtracting the mean first avoids cancellation."""
-    total = np.zeros(mean.shape if diagonal else mean.shape * 2)
-    for rows in blocks(len(X)):
-        offsets = X[rows] - mean
-        weighted = offsets if weights is None else offsets * weights[rows, None]
-        total += np.einsum("ij,ij->j", weighted, offsets) if diagonal else weighted.T @ offsets
-    return total
+def made_definite(covs: Array, priors: Array, means: Array, *, added_var: float) -> Array:
+    """Add `added_var` to the variances, and give a small variance to any feature or direction that still has none."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        shifts = means - means[0]  # exactly zero for a constant feature
+        between = priors @ (shifts - priors @ shifts) ** 2
+        overall = require_no_overflow(priors @ diagonals(covs) + between) + added_var  # over all the classes
+    overall[overall == 0] = 1.0
+    variances = diagonals(covs) + added_var
+    variances = np.where(variances > 1e-24 * overall, variances, _SMALL_VARIANCE * overall)
+    if covs.ndim == 2:
+        return variances
+    covs[:, range(len(overall)), range(len(overall))] = variances
+    return _fill_empty_directions(covs, np.sqrt(overall))
 
 
-def average(scatters: Array, counts: Array, *, shared: bool) -> Array:
-    """Turn each class's scatter into its spread. Pooling weights the classes by their sizes."""
-    if shared:
-        return np.repeat([scatters.sum(axis=0) / counts.sum()], len(counts), axis=0)
-    return (scatters.T / counts).T
+def _fill_empty_directions(covariances: Array, overall_sd: Array) -> Array:
+    """Give a small variance to each direction that has none, and leave definite matrices exactly as they are."""
+    sd = np.sqrt(diagonals(covariances))
+    singular = np.linalg.eigvalsh(covariances / (sd[:, :, None] * sd[:, None]))[:, 0] < 1e-13 * len(overall_sd)
+    if singular.any():
+        warn(
+            RankDeficiencyWarning(
+                "A covariance matrix is singular: some features depend on others, or a class has too few "
+                "examples. Use a positive added_var, covariance='diagonal', or fewer features."
+            )
+        )
+    units = np.outer(overall_sd, overall_sd)  # the same for all classes, so a redundant feature favours none
+    for k in np.flatnonzero(singular):
+        values, vectors = np.linalg.eigh(covariances[k] / units)
+        linked = np.count_nonzero(covariances[k], axis=0) > 1  # the others stay exactly uncorrelated
+        lift = (vectors * np.maximum(_SMALL_VARIANCE - values, 0)) @ vectors.T
+        covariances[k] += lift * units * np.outer(linked, linked)
+    return covariances
 
 
-def total_variances(counts: Array, means: Array, scatters: Array) -> Array:
-    """Return each feature's variance over all the classes: that within them, plus that between their means."""
-    shifts = means - means[0]  # exactly zero for a constant feature
-    between = counts @ (shifts - counts @ shifts / counts.sum()) ** 2
-    return _finite((diagonals(scatters).sum(axis=0) + between) / counts.sum())
-
-
-def column_variances(X: Array) -> Array:
-    with np.errstate(over="ignore"):
-        return _finite(scatter(X, column_means(X), diagonal=True) / len(X))
-
-
-def _finite(variances: Array) -> Array:
+def require_no_overflow(variances: Array) -> Array:
     if not np.isfinite(variances).all():
         raise ValueError("X holds values so large that their variance overflows; rescale it")
     return variances
 
 
-def diagonals(spread: Array) -> Array:
-    return spread if spread.ndim == 2 else spread.diagonal(axis1=1, axis2=2)
+def diagonals(covs: Array) -> Array:
+    return covs if covs.ndim == 2 else covs.diagonal(axis1=1, axis2=2)
 
 
-def as_matrices(spread: Array) -> Array:
-    return spread[:, :, None] * np.eye(spread.shape[1]) if spread.ndim == 2 else spread
+def as_matrices(covs: Array) -> Array:
+    return covs[:, :, None] * np.eye(covs.shape[1]) if covs.ndim == 2 else covs
 
 
 def is_diagonal(covariance: str, shared: bool) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 
+from ml_lab.core._lapack import cholesky_solve
 from ml_lab.core._linalg import EPSILON
 from ml_lab.core._validation import (
     Array,
@@ -91,7 +92,7 @@ class Gaussian:
     def log_density(self, points: ArrayLike) -> Array:
         """Return the log density at each row of `points`, which has shape (n, d)."""
         points = as_matrix(points, "points", n_columns=self.dim)
-        if not self.__dict__["_definite"]:
+        if is_singular(self):
             raise ValueError("cov is singular, so this Gaussian has no density")
         z = solve_triangular(self.cov_root, (points - self.mean).T, lower=True)
         log_det = 2 * np.sum(np.log(np.diag(self.cov_root)))
@@ -103,14 +104,24 @@ class Gaussian:
         return self.mean + z @ self.cov_root.T
 
 
-def narrowed(prior: Gaussian, *, mean: Array, root: Array) -> Gaussian:
-    """Return the Gaussian with covariance root rootᵀ, where root is `prior.cov_root` times an invertible matrix.
+def is_singular(belief: Gaussian) -> bool:
+    """Return whether some direction has no variance, so that there is no density and no precision matrix."""
+    return not belief.__dict__["_definite"]
+
+
+def precision(belief: Gaussian) -> Array:
+    """Return Σ⁻¹, for a Gaussian that is not singular."""
+    return cholesky_solve(belief.cov_root, np.eye(belief.dim))
+
+
+def posterior_from_root(prior: Gaussian, *, mean: Array, root: Array) -> Gaussian:
+    """Return the Gaussian with covariance root rootᵀ, which is singular only if `prior` is.
 
     The root is kept, not found again from the covariance. Under a very wide prior, the covariance
     rounds away the few directions that the data have fixed.
     """
     belief = Gaussian(mean, root @ root.T)
-    if prior.__dict__["_definite"]:
+    if not is_singular(prior):
         lower = np.linalg.qr(root.T).R.T
         store(belief, _root=lower * np.copysign(1, np.diag(lower)), _definite=bool(np.diag(lower).all()))
     return belief
@@ -123,12 +134,12 @@ def _square_root(cov: Array) -> tuple[Array, bool]:
     correlation = cov / np.outer(unit, unit)  # judged on this scale, units make no difference
     require(np.abs(correlation - correlation.T) <= _ROUNDING, cov, "cov", "symmetric")
     values, vectors = np.linalg.eigh(correlation)
-    real = values > 4 * len(cov) * EPSILON * values[-1]  # rounding can leave a zero eigenvalue positive
-    if real.all():
+    nonzero = values > 4 * len(cov) * EPSILON * values[-1]  # rounding can leave a zero eigenvalue positive
+    if nonzero.all():
         return sd[:, None] * np.linalg.cholesky(correlation), True
     if values[0] < -_ROUNDING * len(cov):
         raise ValueError(
             f"cov must be positive semi-definite, but its correlation matrix has the eigenvalue {values[0]:.3g}"
         )
     # The symmetric root is unique, so seeded draws do not depend on the signs that eigh picks.
-    return sd[:, None] * (vectors * np.sqrt(np.where(real, values, 0))) @ vectors.T, False
+    return sd[:, None] * (vectors * np.sqrt(np.where(nonzero, values, 0))) @ vectors.T, False

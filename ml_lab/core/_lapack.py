@@ -58,6 +58,14 @@ def cholesky_solve(L: Array, b: Array) -> Array:
     return lapack.dpotrs(L, b, lower=True)[0]
 
 
+def eigenvalues(A: Array) -> Array:
+    """Return the eigenvalues of the symmetric A, smallest first."""
+    values, _, info = lapack.dsyevd(A, compute_v=False)
+    if info != 0:
+        raise np.linalg.LinAlgError("the eigenvalues did not converge")
+    return values
+
+
 def left_singular(A: Array) -> tuple[Array, Array]:
     """Return the U and the falling singular values s of A = U diag(s) Vᵀ, with min(n, d) of each."""
     U, s, _, info = lapack.dgesdd(A, full_matrices=False)

@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import eigvalsh, qr, svd
+from scipy.linalg import qr, svd
 
-from ml_lab.core._lapack import cholesky, triangular_factor
+from ml_lab.core._lapack import cholesky, cholesky_solve, eigenvalues, solve_triangular, triangular_factor
 from ml_lab.core._validation import Array
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -22,13 +22,59 @@ def blocks(n: int) -> list[slice]:
     return [slice(start, start + _BLOCK_ROWS) for start in range(0, n, _BLOCK_ROWS)]
 
 
-def compress(X: Array, y: Array) -> tuple[Array, Array]:
+def has_many_rows(X: Array) -> bool:
+    """Return whether X is so tall that forming XᵀX is much faster than QR: about three times."""
+    return len(X) > max(_BLOCK_ROWS, X.shape[1])
+
+
+def safe_to_solve(A: Array, b: Array) -> bool:
+    """Return whether normal equations Aθ = b, where A is like XᵀX and b is like Xᵀy, give an accurate θ.
+
+    They do not if A is ill-conditioned, or if the products in A or b have overflowed or underflowed.
+    """
+    with np.errstate(over="ignore"):
+        return _is_well_conditioned(A) and bool(1e-100 < np.abs(b / np.sqrt(A.diagonal())).max() < 1e100)
+
+
+def _is_well_conditioned(A: Array) -> bool:
+    """Judge A with its diagonal scaled to 1, since the units of a column cost no digits."""
+    lengths = np.sqrt(A.diagonal())
+    if not (lengths.min() > 1e-100 and lengths.max() < 1e100):  # the squares may have left the range of floats
+        return False
+    values = eigenvalues(A / lengths / lengths[:, None])
+    return bool(values[-1] < _WELL_CONDITIONED**2 * values[0])
+
+
+def solve_positive_definite(A: Array, b: Array) -> Array:
+    """Return A⁻¹b, by a Cholesky factorisation."""
+    return cholesky_solve(cholesky(A.copy()), b)
+
+
+def inverse_root(A: Array) -> Array:
+    """Return a matrix S with S Sᵀ = A⁻¹, for a positive definite A."""
+    return solve_triangular(cholesky(A.copy()).T, np.eye(len(A)))
+
+
+def floored_cholesky(A: Array) -> Array:
+    """Factorise the positive semi-definite A, raising any eigenvalue that is lost in rounding to the error's size."""
+    floor = max(EPSILON * A.trace(), 1e-200)
+    while True:
+        raised = A.copy()
+        raised.flat[:: len(raised) + 1] += floor  # the diagonal
+        try:
+            return cholesky(raised)
+        except np.linalg.LinAlgError:
+            floor *= 10
+
+
+def compress(X: Array, y: Array, *, try_cholesky: bool = True) -> tuple[Array, Array]:
     """Return at most d + 1 examples (R, c) with ‖c - Rθ‖ = ‖y - Xθ‖ for every θ.
 
     [R c] is the triangular factor of the QR factorisation of [X y]. Taking the rows a block at a
-    time keeps the extra memory independent of n.
+    time keeps the extra memory independent of n. A caller that has found XᵀX unsafe already saves
+    the time of forming it again with ``try_cholesky=False``.
     """
-    factor = _factor_by_cholesky(X, y) if len(X) > max(_BLOCK_ROWS, X.shape[1]) else None
+    factor = _factor_by_cholesky(X, y) if try_cholesky and has_many_rows(X) else None
     if factor is None:
         pieces = (np.concatenate([X[rows], y[rows, None]], axis=1) for rows in blocks(len(X)))
         factor = triangular_factor(next(pieces))
@@ -40,27 +86,22 @@ def compress(X: Array, y: Array) -> tuple[Array, Array]:
 def _factor_by_cholesky(X: Array, y: Array) -> Array | None:
     """Return the triangular factor of A = [X y] from AᵀA, or None unless that is sure to be accurate.
 
-    On many rows this is three times as fast as QR. But forming AᵀA squares the condition number, so
-    it will do only for columns that are far from dependent.
+    Forming AᵀA squares the condition number, so it will do only for columns that are far from dependent.
     """
     with np.errstate(all="ignore"):
         cross = X.T @ y
         gram = np.block([[X.T @ X, cross[:, None]], [cross, y @ y]])
-    lengths = np.sqrt(np.diag(gram))
-    if not np.all((lengths > 1e-100) & (lengths < 1e100)):  # the squares may have left the range of floats
-        return None
-    eigenvalues = eigvalsh(gram / np.outer(lengths, lengths))
-    return cholesky(gram).T if eigenvalues[-1] < _WELL_CONDITIONED**2 * eigenvalues[0] else None
+    return cholesky(gram).T if _is_well_conditioned(gram) else None
 
 
-def independent_examples(X: Array, y: Array) -> tuple[Array, Array, float]:
-    """Return (R, c, rest) with ‖y - Xθ‖² = ‖c - Rθ‖² + rest, where R has as many rows as X has rank.
+def independent_examples(X: Array, y: Array, *, try_cholesky: bool = True) -> tuple[Array, Array, float]:
+    """Return (R, c, least_rss) with ‖y - Xθ‖² = ‖c - Rθ‖² + least_rss, where R has as many rows as X has rank.
 
-    R is triangular if the rank is full. If not, the rows that held only rounding error are gone, so
-    that no fit can lean on them.
+    If the rank is full, X = QR with R triangular, and c = Qᵀy. If not, the rows that held only rounding
+    error are gone, so that no fit can depend on them.
     """
     n, d = X.shape
-    R, c = compress(X, y)
+    R, c = compress(X, y, try_cholesky=try_cholesky)
     lengths = column_lengths(R)  # the units of a column must not decide the rank
     # Columns of length 1 span a volume of less than twice their least singular value, so most need no SVD.
     if n >= d and abs((R.diagonal() / lengths).prod()) > 2 * math.sqrt(d) * rounding_level(n, d):

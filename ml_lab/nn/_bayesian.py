@@ -12,7 +12,7 @@ from scipy.linalg import solve_triangular
 from ml_lab.autodiff import operation, value_and_grad
 from ml_lab.autodiff._backward import as_operand
 from ml_lab.core import Gaussian
-from ml_lab.core._gaussian import narrowed
+from ml_lab.core._gaussian import posterior_from_root
 from ml_lab.core._validation import (
     Array,
     as_array,
@@ -183,7 +183,7 @@ class BayesianMLP:
         mode = self._as_theta(mode, "mode")
         identity = np.eye(self.n_parameters)
         R = np.linalg.qr(np.vstack([self.jacobian(mode, X) / np.sqrt(self.noise_var), identity]), mode="r")
-        return narrowed(Gaussian.isotropic(len(mode), var=1), mean=mode, root=solve_triangular(R, identity))
+        return posterior_from_root(Gaussian.isotropic(len(mode), var=1), mean=mode, root=solve_triangular(R, identity))
 
     def linearised_predictive(self, X: ArrayLike, *, weights: Gaussian) -> MixturePredictive:
         """Average over a Gaussian on θ, with the network made linear in θ about that Gaussian's mean.

@@ -27,7 +27,7 @@ def squared_loss(outputs: Any, y: ArrayLike) -> Any:
     """
     outputs = _as_outputs(outputs, "outputs")
     y = _as_targets(y, outputs.shape).astype(outputs.dtype)
-    return ((outputs - y) ** 2).sum() / len(y)
+    return ((outputs - y) ** 2).sum() / len(y)  # (11.10)
 
 
 def logistic_loss(logits: Any, y: ArrayLike) -> Any:
@@ -48,6 +48,7 @@ def logistic_loss(logits: Any, y: ArrayLike) -> Any:
     logits = _as_outputs(logits, "logits")
     y = _as_targets(y, logits.shape).astype(logits.dtype)
     require((y >= 0) & (y <= 1), y, "y", "between 0 and 1")
+    # (11.11), with softplus(z) - z written as softplus(-z), so that a large logit cancels nothing.
     return (y * softplus(-logits) + (1 - y) * softplus(logits)).sum() / len(y)
 
 
@@ -77,18 +78,19 @@ def softmax_loss(logits: Any, y: ArrayLike) -> Any:
 def _cross_entropy(logits: Any, *, y: Any) -> Any:
     """Return the mean of logsumexp(logits) - logits[y]. Its gradient is (probabilities - one-hot labels) / n."""
     n = len(y)
-    rows = logits.reshape(n, -1)
-    truth = (np.arange(n), y)
-    top = rows.max(axis=1, keepdims=True)
-    terms = np.exp(rows - top)
+    Z = logits.reshape(n, -1)
+    at_label = (np.arange(n), y)
+    z_max = Z.max(axis=1, keepdims=True)
+    terms = np.exp(Z - z_max)
     totals = terms.sum(axis=1, keepdims=True)
+    log_sum_exp = (z_max + np.log(totals))[:, 0]  # (7.14)
 
     def to_logits(g: Any) -> Any:
-        gradient = g / n * terms / totals
-        gradient[truth] -= g / n
-        return gradient.reshape(logits.shape)
+        Z_bar = g / n * terms / totals  # P / n
+        Z_bar[at_label] -= g / n  # (P - Y) / n (12.2)
+        return Z_bar.reshape(logits.shape)
 
-    return ((top + np.log(totals))[:, 0] - rows[truth]).sum() / n, to_logits
+    return (log_sum_exp - Z[at_label]).sum() / n, to_logits  # (11.12)
 
 
 def squared_weights(parameters: Any) -> Any:

@@ -55,7 +55,7 @@ class Layer:
 
     def outputs(self, H: ArrayLike) -> Array:
         """Return the outputs, of shape (n, outputs), for `H` of shape (n, inputs)."""
-        A = as_matrix(H, "H", n_columns=len(self.weights)) @ self.weights + self.bias
+        A = as_matrix(H, "H", n_columns=len(self.weights)) @ self.weights + self.bias  # (11.7)
         return A if self.activation is None else self.activation(A)
 
 
@@ -133,7 +133,7 @@ class MLP:
         bias_var = as_nonnegative(bias_var, "bias_var")
         layers = []
         for k, (n_in, n_out) in enumerate(pairwise(sizes)):
-            var = 1 / (n_in * (mean_square if k > 0 else 1))
+            var = 1 / (n_in * (mean_square if k > 0 else 1))  # so that (12.7) gives E[a²] = 1
             weights = rng.normal(0, np.sqrt(var), (n_in, n_out))
             is_hidden = k < len(sizes) - 2
             bias = rng.normal(0, np.sqrt(bias_var), n_out) if k == 0 and is_hidden and bias_var else None
@@ -174,7 +174,7 @@ class MLP:
         """Return the outputs with other `parameters`. They and `X` may be nodes, so this can be differentiated."""
         H = X
         for (W, b), activation in self._with_activations(parameters):
-            A = H @ W + b
+            A = H @ W + b  # (11.7)
             H = A if activation is None else activation(A)
         return H
 

@@ -1,5 +1,7 @@
 """Fitting a multilayer perceptron in one call: chapter 12."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,63 +17,6 @@ from ml_lab.nn._losses import logistic_loss, softmax_loss, squared_loss, squared
 from ml_lab.nn._mlp import MLP
 from ml_lab.nn._optimisers import DEFAULT_OPTIMISER, Optimiser
 from ml_lab.nn._train import Training, train
-
-
-@dataclass(frozen=True, eq=False)
-class ClassifierFit:
-    """A network fitted to labels.
-
-    Attributes
-    ----------
-    network : MLP
-        From inputs in their original units to K logits, or to one logit, that of ``classes[1]``, if K = 2.
-    classes : array of shape (K,)
-        The labels, sorted.
-    losses : array of shape (n_epochs,)
-        The objective over 2n in each epoch: the mean cross-entropy plus the prior's share.
-    converged, diverged : bool
-        As in `Training`.
-    """
-
-    network: MLP
-    classes: NDArray[Any]
-    losses: Array
-    converged: bool
-    diverged: bool
-
-    def predict_proba(self, X: ArrayLike) -> Array:
-        """Return the probability of each of `classes` for each row of `X`, with shape (n, K)."""
-        logits = self.network.outputs(X)
-        return sigmoid(np.hstack([-logits, logits])) if len(self.classes) == 2 else softmax(logits)
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Return the most probable label for each row of `X`."""
-        return self.classes[self.predict_proba(X).argmax(axis=1)]
-
-
-@dataclass(frozen=True, eq=False)
-class RegressorFit:
-    """A network fitted to real targets.
-
-    Attributes
-    ----------
-    network : MLP
-        From inputs to one output, both in their original units.
-    losses : array of shape (n_epochs,)
-        The objective over n in each epoch: the mean squared error plus the prior's share. These are
-        in standardised units if the data were standardised.
-    converged, diverged : bool
-        As in `Training`.
-    """
-
-    network: MLP
-    losses: Array
-    converged: bool
-    diverged: bool
-
-    def predict(self, X: ArrayLike) -> Array:
-        """Return the fitted value for each row of `X`, with shape (n,)."""
-        return self.network.outputs(X)[:, 0]
 
 
 def fit_mlp_classifier(
@@ -209,13 +154,70 @@ def _fit(
     """Minimise loss + decay × ‖w‖², and fold any standardisation into the first layer."""
 
     def objective(parameters: Any, X: Array, y: Any) -> Any:
-        return loss(start.forward(parameters, X), y) + decay * squared_weights(parameters)
+        return loss(start.forward(parameters, X), y) + decay * squared_weights(parameters)  # (12.12), as a mean
 
     centre = X.mean(axis=0) if standardise else np.zeros(X.shape[1])
     scale = column_scales(X) if standardise else np.ones(X.shape[1])
     run = train(objective, start.parameters, ((X - centre) / scale, y), schedule=lambda done: 1 - done, **options)
     (W, b), *later = run.parameters
     return start.with_parameters([(W / scale[:, None], b - (centre / scale) @ W), *later]), run
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifierFit:
+    """A network fitted to labels.
+
+    Attributes
+    ----------
+    network : MLP
+        From inputs in their original units to K logits, or to one logit, that of ``classes[1]``, if K = 2.
+    classes : array of shape (K,)
+        The labels, sorted.
+    losses : array of shape (n_epochs,)
+        The objective over 2n in each epoch: the mean cross-entropy plus the prior's share.
+    converged, diverged : bool
+        As in `Training`.
+    """
+
+    network: MLP
+    classes: NDArray[Any]
+    losses: Array
+    converged: bool
+    diverged: bool
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Return the probability of each of `classes` for each row of `X`, with shape (n, K)."""
+        logits = self.network.outputs(X)
+        return sigmoid(np.hstack([-logits, logits])) if len(self.classes) == 2 else softmax(logits)
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Return the most probable label for each row of `X`."""
+        return self.classes[self.predict_proba(X).argmax(axis=1)]
+
+
+@dataclass(frozen=True, eq=False)
+class RegressorFit:
+    """A network fitted to real targets.
+
+    Attributes
+    ----------
+    network : MLP
+        From inputs to one output, both in their original units.
+    losses : array of shape (n_epochs,)
+        The objective over n in each epoch: the mean squared error plus the prior's share. These are
+        in standardised units if the data were standardised.
+    converged, diverged : bool
+        As in `Training`.
+    """
+
+    network: MLP
+    losses: Array
+    converged: bool
+    diverged: bool
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return the fitted value for each row of `X`, with shape (n,)."""
+        return self.network.outputs(X)[:, 0]
 
 
 def _sizes(X: Array, hidden_sizes: Sequence[int], n_outputs: int) -> list[int]:

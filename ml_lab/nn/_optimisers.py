@@ -81,7 +81,7 @@ class SGD(Optimiser):
 
 @dataclass(frozen=True, kw_only=True)
 class Momentum(Optimiser):
-    """Descent with a velocity: v ← decay × v + g, then w ← w - step_size × v.
+    """Descent with a velocity: v ← decay × v + g, then w ← w - step_size × v. Equation (12.10).
 
     Parameters
     ----------
@@ -105,14 +105,14 @@ class Momentum(Optimiser):
 
     def step(self, state: OptimiserState, gradient: Any, *, scale: float = 1.0) -> OptimiserState:
         gradient = _as_gradient(gradient, state)
-        velocity = map_leaves(lambda v, g: self.decay * v + g, state.memory[0], gradient)
+        velocity = map_leaves(lambda v, g: self.decay * v + g, state.memory[0], gradient)  # (12.10)
         parameters = map_leaves(lambda w, v: w - float(scale) * self.step_size * v, state.parameters, velocity)
         return OptimiserState(parameters, state.n_steps + 1, (velocity,))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Adam(Optimiser):
-    """Step by the gradient's running mean over its running root mean square.
+    """Step by the gradient's running mean over its running root mean square: equation (12.11).
 
     Parameters
     ----------
@@ -147,12 +147,12 @@ class Adam(Optimiser):
         beta1 = self.mean_decay
         beta2 = self.square_decay
         mean = map_leaves(lambda m, g: beta1 * m + (1 - beta1) * g, state.memory[0], gradient)
-        square = map_leaves(lambda v, g: beta2 * v + (1 - beta2) * g**2, state.memory[1], gradient)
+        square = map_leaves(lambda s, g: beta2 * s + (1 - beta2) * g**2, state.memory[1], gradient)
 
-        def move(w: Any, m: Any, v: Any) -> Any:
-            m = m / (1 - beta1**t)  # both began at 0, which biases them towards it
-            v = v / (1 - beta2**t)
-            return w - float(scale) * self.step_size * m / (np.sqrt(v) + self.floor)
+        def move(w: Any, m: Any, s: Any) -> Any:
+            m = m / (1 - beta1**t)  # both means began at 0, which biases them towards it
+            s = s / (1 - beta2**t)
+            return w - float(scale) * self.step_size * m / (np.sqrt(s) + self.floor)  # (12.11)
 
         return OptimiserState(map_leaves(move, state.parameters, mean, square), t, (mean, square))
 

@@ -1,6 +1,9 @@
 """Minibatch training of any differentiable model: chapter 12."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,49 +14,11 @@ from ml_lab.autodiff import value_and_grad
 from ml_lab.core import ConvergenceWarning
 from ml_lab.core._validation import Array, as_array, as_function, as_instance, as_integer, as_nonnegative, as_rng
 from ml_lab.core._warnings import warn
-from ml_lab.nn._optimisers import Optimiser, all_finite
+from ml_lab.nn._optimisers import Optimiser, OptimiserState, all_finite
 
-_PROBE_SIZE = 64  # the fewest examples on which divergence is judged
-_PROBE_STEPS = 10  # while the loss looks sound, the fewest steps between two such judgements
+_CHECK_SIZE = 64  # the fewest examples on which divergence is judged
+_CHECK_INTERVAL = 10  # while the loss looks healthy, the fewest steps between two such checks
 _BLOW_UP = 1000  # a loss that has risen by this many times its starting size is not coming back
-
-
-class DivergenceWarning(ConvergenceWarning):
-    """Training made the loss much worse, usually because the steps were too large."""
-
-
-@dataclass(frozen=True, eq=False)
-class Training:
-    """The result and the history of a training run.
-
-    Attributes
-    ----------
-    parameters : nested like the start
-        Where training ended. If the loss blew up, where it was when last found sound.
-    losses : array of shape (n_epochs,)
-        The mean loss per example in each epoch, taken as the parameters moved. A run that blew up has
-        fewer entries, and the last may be infinite or NaN.
-    batch_losses : array of shape (n_steps,)
-        The loss of each minibatch, just before its step.
-    diverged : bool
-        Whether the loss blew up, or ended far above its start.
-    """
-
-    parameters: Any
-    losses: Array
-    batch_losses: Array
-    diverged: bool
-
-    @property
-    def converged(self) -> bool:
-        """Whether the loss levelled off: over the last tenth of the run it moved by at most 1% of its range.
-
-        A plateau need not be a minimum, least of all when a schedule has shrunk the steps to nothing.
-        """
-        if self.diverged or len(self.losses) < 2:
-            return False
-        earlier = self.losses[-1 - max(len(self.losses) // 10, 1)]
-        return bool(abs(self.losses[-1] - earlier) <= 0.01 * np.ptp(self.losses))
 
 
 def train(
@@ -107,48 +72,128 @@ def train(
     arrays = _as_data(data)
     rng = as_rng(rng)
     n_epochs = as_integer(n_epochs, "n_epochs", at_least=1)
-    n = len(arrays[0])
     batch_size = as_integer(batch_size, "batch_size", at_least=1)
     schedule = (lambda _: 1.0) if schedule is None else as_function(schedule, "schedule")
+    n_steps = n_epochs * math.ceil(len(arrays[0]) / batch_size)
+
     state = as_instance(optimiser, "optimiser", Optimiser).start(start)  # type: ignore[type-abstract]
+    monitor = _Monitor(loss, state, arrays, batch_size, n_steps, rng)
     loss_and_gradient = value_and_grad(loss)
-    cuts = range(0, n, batch_size)
-    n_steps = n_epochs * len(cuts)
-
-    # The same examples each time, so that a hard minibatch is not mistaken for divergence.
-    probe_rows = rng.permutation(n)[: max(batch_size, _PROBE_SIZE)]
-    probe = [array[probe_rows] for array in arrays]
-    first = loss_and_gradient(state.parameters, *probe)[0]
-    if not np.isfinite(first):
-        raise ValueError(f"loss must be finite at the start, but is {first}")
-    margin = max(abs(first), 1)
-    sound = state
-
-    losses = []
-    batch_losses = []
-    for _ in range(n_epochs):
-        with np.errstate(all="ignore"):  # divergence gets our own warning, below
-            total = 0.0
-            order = rng.permutation(n)
-            for rows in (order[cut : cut + batch_size] for cut in cuts):
-                value, gradient = loss_and_gradient(state.parameters, *(array[rows] for array in arrays))
+    with np.errstate(all="ignore"):  # the monitor gives its own warning of divergence
+        for _ in range(n_epochs):
+            for batch in _minibatches(arrays, batch_size, rng):
+                value, gradient = loss_and_gradient(state.parameters, *batch)  # forward (12.1), then backward (12.5)
                 scale = as_nonnegative(schedule(state.n_steps / n_steps), "schedule(done)")
-                state = optimiser.step(state, gradient, scale=scale)
-                batch_losses.append(value)
-                total += value * len(rows)
-            losses.append(total / n)
-            if losses[-1] < first + margin and state.n_steps < min(sound.n_steps + _PROBE_STEPS, n_steps):
-                continue  # with one batch an epoch, probing each time would double the forward passes
-            last = float(loss(state.parameters, *probe)) if all_finite(state.parameters) else np.inf
-        if not last < first + _BLOW_UP * margin:  # true of NaN too
-            break
-        sound = state
+                state = optimiser.step(state, gradient, scale=scale)  # (7.8), (12.10) or (12.11)
+                monitor.record_step(value, len(batch[0]))
+            monitor.end_epoch(state)
+            if monitor.has_blown_up:
+                break
+    return monitor.result()
 
-    diverged = not last < first + margin
-    if diverged:
-        change = f"the loss went from {first:.3g} to {last:.3g} in {len(losses)} epoch(s)"
-        warn(DivergenceWarning(f"Training diverged: {change}. Lower the optimiser's step_size, or scale the data."))
-    return Training(sound.parameters, np.array(losses), np.array(batch_losses), diverged)
+
+def _minibatches(arrays: list[Any], batch_size: int, rng: np.random.Generator) -> Iterator[list[Any]]:
+    """Shuffle the examples, and yield them a batch at a time. This is one epoch."""
+    order = rng.permutation(len(arrays[0]))
+    for first in range(0, len(order), batch_size):
+        rows = order[first : first + batch_size]
+        yield [array[rows] for array in arrays]
+
+
+class DivergenceWarning(ConvergenceWarning):
+    """Training made the loss much worse, usually because the steps were too large."""
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The result and the history of a training run.
+
+    Attributes
+    ----------
+    parameters : nested like the start
+        Where training ended. If the loss blew up, where it was at the last check before that.
+    losses : array of shape (n_epochs,)
+        The mean loss per example in each epoch, taken as the parameters moved. A run that blew up has
+        fewer entries, and the last may be infinite or NaN.
+    batch_losses : array of shape (n_steps,)
+        The loss of each minibatch, just before its step.
+    diverged : bool
+        Whether the loss blew up, or ended far above its start.
+    """
+
+    parameters: Any
+    losses: Array
+    batch_losses: Array
+    diverged: bool
+
+    @property
+    def converged(self) -> bool:
+        """Whether the loss levelled off: over the last tenth of the run it moved by at most 1% of its range.
+
+        A plateau need not be a minimum, least of all when a schedule has shrunk the steps to nothing.
+        """
+        if self.diverged or len(self.losses) < 2:
+            return False
+        earlier = self.losses[-1 - max(len(self.losses) // 10, 1)]
+        return bool(abs(self.losses[-1] - earlier) <= 0.01 * np.ptp(self.losses))
+
+
+class _Monitor:
+    """The history of the loss, and the check for divergence."""
+
+    def __init__(
+        self,
+        loss: Callable[..., Any],
+        start: OptimiserState,
+        arrays: list[Any],
+        batch_size: int,
+        n_steps: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self._loss = loss
+        self._n_examples = len(arrays[0])
+        self._n_steps = n_steps
+        # Every check uses the same examples, so that a hard minibatch is not mistaken for divergence.
+        rows = rng.permutation(self._n_examples)[: max(batch_size, _CHECK_SIZE)]
+        self._check_batch = [array[rows] for array in arrays]
+        self._first_loss = value_and_grad(loss)(start.parameters, *self._check_batch)[0]
+        if not np.isfinite(self._first_loss):
+            raise ValueError(f"loss must be finite at the start, but is {self._first_loss}")
+        self._last_loss = self._first_loss
+        self._margin = max(abs(self._first_loss), 1)
+        self._checkpoint = start  # the last state that passed a check
+        self._epoch_total = 0.0
+        self._losses: list[float] = []
+        self._batch_losses: list[float] = []
+
+    def record_step(self, value: float, n_examples: int) -> None:
+        self._batch_losses.append(value)
+        self._epoch_total += value * n_examples
+
+    def end_epoch(self, state: OptimiserState) -> None:
+        """Record the epoch's mean loss. Check `state` if that loss looks high, if a check is due, and at the end."""
+        self._losses.append(self._epoch_total / self._n_examples)
+        self._epoch_total = 0.0
+        is_due = state.n_steps >= min(self._checkpoint.n_steps + _CHECK_INTERVAL, self._n_steps)
+        if self._losses[-1] < self._first_loss + self._margin and not is_due:
+            return  # with one batch an epoch, checking each time would double the forward passes
+        is_finite = all_finite(state.parameters)
+        self._last_loss = float(self._loss(state.parameters, *self._check_batch)) if is_finite else np.inf
+        if not self.has_blown_up:
+            self._checkpoint = state
+
+    @property
+    def has_blown_up(self) -> bool:
+        return not self._last_loss < self._first_loss + _BLOW_UP * self._margin  # true of NaN too
+
+    def result(self) -> Training:
+        """Return the record of the run, with a warning if it diverged."""
+        diverged = not self._last_loss < self._first_loss + self._margin
+        if diverged:
+            n_epochs = len(self._losses)
+            change = f"the loss went from {self._first_loss:.3g} to {self._last_loss:.3g} in {n_epochs} epoch(s)"
+            warn(DivergenceWarning(f"Training diverged: {change}. Lower the optimiser's step_size, or scale the data."))
+        return Training(self._checkpoint.parameters, np.array(self._losses), np.array(self._batch_losses), diverged)
 
 
 def _as_data(data: Sequence[ArrayLike]) -> list[Any]:

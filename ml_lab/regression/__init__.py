@@ -17,8 +17,8 @@ from ml_lab.regression._gp import GPPosterior, gp_posterior, gp_prior
 from ml_lab.regression._gp_fit import GPFit, fit_gp
 from ml_lab.regression._kernel_base import Kernel
 from ml_lab.regression._kernels import RBF, Linear, Matern12, Periodic, RationalQuadratic
-from ml_lab.regression._lasso import lasso, lasso_coordinate_descent, soft_threshold
-from ml_lab.regression._lasso_path import LassoPath, lasso_path
+from ml_lab.regression._lasso_descent import lasso_coordinate_descent, soft_threshold
+from ml_lab.regression._lasso_path import LassoPath, lasso, lasso_path
 from ml_lab.regression._least_squares import least_squares, log_likelihood, noise_variance
 from ml_lab.regression._ridge import ridge, ridge_sampling_distribution, shrinkage_factors
 from ml_lab.regression._standardised import LinearFit, fit_standardised

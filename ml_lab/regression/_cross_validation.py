@@ -54,4 +54,4 @@ def cross_validate(
         held_out = fold == k
         predict = as_function(fit(X[~held_out], y[~held_out]), "fit(X, y)")
         predictions[held_out] = as_vector(predict(X[held_out]), "fit(X, y)(X_new)", length=int(held_out.sum()))
-    return (y - predictions) ** 2
+    return (y - predictions) ** 2  # the terms of (3.10)

@@ -1,45 +1,57 @@
-"""The lasso for every penalty at once: chapter 4.
+"""The lasso, the MAP estimate under a Laplace prior, for one penalty or for all at once: chapter 4.
 
 While the set of non-zero weights and their signs stay the same, the optimality conditions are linear
 in the penalty. So the path is a chain of straight segments, and each ends at a knot, where one
-feature enters or leaves.
+feature enters or leaves. Following it is the lasso form of least angle regression (LARS), whose name
+for the chapter's "pull" cⱼ is a feature's correlation with the residual.
 """
+
+from __future__ import annotations
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ml_lab.core import ConvergenceWarning
-from ml_lab.core._labels import Indices
 from ml_lab.core._lapack import solve_triangular, triangularise
 from ml_lab.core._linalg import column_lengths, compress, rounding_level
 from ml_lab.core._validation import Array, as_examples, as_nonnegative
 from ml_lab.core._warnings import warn
+from ml_lab.regression._least_squares import least_squares
 
 _TIE = 1e-11  # two events whose penalties differ by less than this fraction share a knot
-_REDUNDANT = 1e-9  # a column that the active ones imitate to within this fraction adds nothing to them
+_COLLINEAR = 1e-9  # a column that is within this fraction of its length of the active ones' span adds nothing to them
 _MAX_EVENTS_PER_FEATURE = 100
 
 
-@dataclass(frozen=True, eq=False)
-class LassoPath:
-    """The lasso's weights at each knot. Between two knots they move in a straight line.
+def lasso(X: ArrayLike, y: ArrayLike, *, penalty: float) -> Array:
+    """Return the weights that minimise RSS + penalty × ‖θ‖₁: equation (4.2).
 
-    Attributes
+    It follows the exact path down to `penalty`, so the answer is right to rounding error even for
+    features so correlated that `lasso_coordinate_descent` would crawl.
+
+    Parameters
     ----------
-    penalties : array of shape (n_knots,)
-        Falling, from the smallest penalty at which every weight is zero down to 0.
-    weights : array of shape (n_knots, d)
+    X : array of shape (n, d)
+    y : array of shape (n,)
+    penalty : float
+        λ = 2σ²/s, for noise variance σ² and a Laplace prior of scale s. Zero gives `least_squares`.
+
+    Returns
+    -------
+    array of shape (d,)
+        Dropped features have a weight of exactly 0. Of identical columns, the first takes the weight.
+
+    Examples
+    --------
+    >>> lasso([[1, 0], [0, 1]], [3, 0.5], penalty=2)
+    array([2., 0.])
     """
-
-    penalties: Array
-    weights: Array
-
-    def at(self, *, penalty: float) -> Array:
-        """Return the weights for any penalty, by interpolating between the knots."""
-        penalty = as_nonnegative(penalty, "penalty")
-        return np.array([np.interp(penalty, self.penalties[::-1], column[::-1]) for column in self.weights.T])
+    penalty = as_nonnegative(penalty, "penalty")
+    if penalty == 0:
+        return least_squares(X, y)
+    return _follow_path(*as_examples(X, y), down_to=penalty).weights[-1]
 
 
 def lasso_path(X: ArrayLike, y: ArrayLike) -> LassoPath:
@@ -66,83 +78,126 @@ def lasso_path(X: ArrayLike, y: ArrayLike) -> LassoPath:
            [2., 0.],
            [3., 1.]])
     """
-    return follow_path(*as_examples(X, y), down_to=0.0)
+    return _follow_path(*as_examples(X, y), down_to=0.0)
 
 
-def follow_path(X: Array, y: Array, *, down_to: float) -> LassoPath:
-    """Follow the path from an infinite penalty to `down_to`, which becomes its last knot."""
-    rounding = rounding_level(*X.shape)
-    X, y = compress(X, y)
-    lengths = column_lengths(X)
-    size = np.linalg.norm(y)
-    dust = _TIE * size / lengths  # a weight this small is only rounding error, of either sign
-    least_weight = rounding * size / lengths
-    least_pull = 2 * rounding * size * lengths
-    T = np.column_stack([X, y])
-    signs = np.zeros(X.shape[1])
-    active: list[int] = []
+def _follow_path(X: Array, y: Array, *, down_to: float) -> LassoPath:
+    """Go from knot to knot, from an infinite penalty to `down_to`, which becomes the last knot."""
+    active = _ActiveSet(X, y)  # empty, until the first feature enters at the penalty (4.6)
+    knots: dict[float, Array] = {}  # the weights at each penalty
     penalty = np.inf
     just_left = False
-    knots: dict[float, Array] = {}
 
-    for _ in range(_MAX_EVENTS_PER_FEATURE * len(signs)):
-        start, slope, events, sides = _segment(T, np.array(active, int), signs, lengths, least_weight, least_pull)
+    for _ in range(_MAX_EVENTS_PER_FEATURE * X.shape[1]):
+        start, slope, events, entry_signs = _segment(active)  # θ = start - λ slope (4.8)
         if just_left:  # a knot is found most accurately from the side that has fewer features
             knots[penalty] = start - penalty * slope
-        if (first := float(events.max())) < penalty * (1 - _TIE):
-            penalty = max(first, down_to)
+        next_event = float(events.max())
+        if next_event < penalty * (1 - _TIE):
+            penalty = max(next_event, down_to)
         if penalty not in knots:
             knots[penalty] = start - penalty * slope
-        if first <= penalty * (1 - _TIE):
+        if next_event <= penalty * (1 - _TIE):  # no event is left above down_to
             break
         j = int((events > penalty * (1 - _TIE)).argmax())  # taking the first of tied events cannot cycle
-        just_left = abs(knots[penalty][j]) > dust[j]
-        if j in active:  # start afresh, so that rounding error cannot build up along the path
+        just_left = abs(knots[penalty][j]) > active.zero_tolerance[j]
+        if j in active.features:
             active.remove(j)
-            T = triangularise(np.column_stack([X, y]), active)
-            signs[j] = 0
-        else:  # one more step of the same QR factorisation
-            T[len(active) :] = triangularise(T[len(active) :], [j])
-            signs[j] = sides[j]
-            active.append(j)
+        else:
+            active.add(j, entry_signs[j])
     else:
         warn(ConvergenceWarning(f"The path stalled at the penalty {penalty:g}. Drop near-duplicate columns."))
     weights = np.array(list(knots.values()))
-    return LassoPath(np.array(list(knots)), np.where(np.abs(weights) > dust, weights, 0.0))
+    return LassoPath(np.array(list(knots)), np.where(np.abs(weights) > active.zero_tolerance, weights, 0.0))
 
 
-def _segment(
-    T: Array, active: Indices, signs: Array, lengths: Array, least_weight: Array, least_pull: Array
-) -> tuple[Array, ...]:
-    """Solve for weights with the given signs, θ = start - λ slope, and find where that stops being optimal.
+def _segment(active: _ActiveSet) -> tuple[Array, Array, Array, Array]:
+    """Solve (4.8) for the active weights, as θ = start - λ slope, and find where that stops being optimal.
 
-    T is [X y], rotated so that its k `active` columns are triangular. Its top k rows then hold what they
-    explain of each column, and the other rows hold what they cannot explain. Returns start and slope, then for
-    each feature the penalty at which it would enter or leave (0 for never) and the sign with which it would enter.
+    Returns start and slope, then for each feature the penalty at which it would enter or leave (0 for never)
+    and the sign with which it would enter.
     """
-    k = len(active)
-    explained = T[:k, :-1]
-    fitted = T[:k, -1]
-    unexplained = T[k:, :-1]
-    residual = T[k:, -1]
-    start, slope, events = np.zeros((3, len(signs)))
-    R = explained.take(active, axis=1)
-    turn = solve_triangular(R.T, signs[active], lower=True)
-    start[active] = solve_triangular(R, fitted)
-    slope[active] = solve_triangular(R, turn / 2)
+    A = np.array(active.features, int)
+    g = active.signs
+    QtX, Qty, X_residual, y_residual = active.projections()  # X_A = QR, so X_AᵀX_A = RᵀR
+    R = QtX.take(A, axis=1)
+    start, slope, events = np.zeros((3, len(g)))
+    equiangular = solve_triangular(R.T, g[A], lower=True)  # the direction in which the fit moves, in the basis Q
+    start[A] = solve_triangular(R, Qty)  # (X_AᵀX_A)⁻¹ X_Aᵀy (4.8)
+    slope[A] = solve_triangular(R, equiangular / 2)  # (X_AᵀX_A)⁻¹ g_A / 2 (4.8)
 
-    # A non-zero weight leaves when it reaches zero.
-    leaves = (signs * start < -least_weight) & (signs * slope < 0)
+    # An active weight leaves when it reaches zero.
+    leaves = (g * start < -active.weight_error) & (g * slope < 0)
     np.divide(start, slope, out=events, where=leaves)
 
-    # A zero weight enters when its pull, 2xᵀ(y - Xθ) = pull + λ drift, reaches ±λ. Only the part of a
-    # column that the active ones cannot imitate pulls, so an active or redundant column never enters.
-    pull = 2 * (residual @ unexplained)
-    drift = turn @ explained
-    novel = (unexplained / lengths).T
-    sides = np.sign(pull)
-    strength = sides * pull
-    room = 1 - sides * drift
-    enters = (np.vecdot(novel, novel) >= _REDUNDANT**2) & (strength > least_pull) & (room > 0)
-    np.divide(strength, room, out=events, where=enters)
-    return start, slope, events, sides
+    # A feature enters when its correlation, cⱼ = 2 X[:, j]ᵀ(y - Xθ) = correlation + λ a, reaches ±λ (4.5).
+    correlation = 2 * (y_residual @ X_residual)
+    a = equiangular @ QtX
+    entry_signs = np.sign(correlation)
+    size = np.abs(correlation)
+    denominator = 1 - entry_signs * a
+    enters = active.is_independent(X_residual) & (size > active.correlation_error) & (denominator > 0)
+    np.divide(size, denominator, out=events, where=enters)
+    return start, slope, events, entry_signs
+
+
+@dataclass(frozen=True, eq=False)
+class LassoPath:
+    """The lasso's weights at each knot. Between two knots they move in a straight line.
+
+    Attributes
+    ----------
+    penalties : array of shape (n_knots,)
+        Falling, from the smallest penalty at which every weight is zero down to 0.
+    weights : array of shape (n_knots, d)
+    """
+
+    penalties: Array
+    weights: Array
+
+    def at(self, *, penalty: float) -> Array:
+        """Return the weights for any penalty, by interpolating between the knots."""
+        penalty = as_nonnegative(penalty, "penalty")
+        return np.array([np.interp(penalty, self.penalties[::-1], column[::-1]) for column in self.weights.T])
+
+
+class _ActiveSet:
+    """The features whose weights are not zero, their signs, and the QR factorisation of their columns X_A."""
+
+    def __init__(self, X: Array, y: Array) -> None:
+        rounding = rounding_level(*X.shape)
+        X, y = compress(X, y)  # at most d + 1 rows, with the same RSS for every θ
+        self.features: list[int] = []
+        self.signs = np.zeros(X.shape[1])
+        self._examples = np.column_stack([X, y])
+        self._rotated = self._examples.copy()  # turned so that the active columns are triangular
+        self._lengths = column_lengths(X)
+
+        # For each feature: a weight that is reported as zero, and the rounding errors of a weight and a correlation.
+        y_length = np.linalg.norm(y)
+        self.zero_tolerance = _TIE * y_length / self._lengths
+        self.weight_error = rounding * y_length / self._lengths
+        self.correlation_error = 2 * rounding * y_length * self._lengths
+
+    def add(self, j: int, sign: float) -> None:
+        k = len(self.features)
+        self._rotated[k:] = triangularise(self._rotated[k:], [j])  # one more step of the same factorisation
+        self.features.append(j)
+        self.signs[j] = sign
+
+    def remove(self, j: int) -> None:
+        self.features.remove(j)
+        self.signs[j] = 0
+        # Factorise afresh, so that rounding error cannot build up along the path.
+        self._rotated = triangularise(self._examples, self.features)
+
+    def projections(self) -> tuple[Array, Array, Array, Array]:
+        """Return QᵀX and Qᵀy, then the residuals of X and of y from least squares on X_A, in an orthonormal basis."""
+        k = len(self.features)
+        T = self._rotated
+        return T[:k, :-1], T[:k, -1], T[k:, :-1], T[k:, -1]
+
+    def is_independent(self, X_residual: Array) -> NDArray[np.bool_]:
+        """Return whether each column lies outside the span of the active ones. Only such a feature can enter."""
+        relative = (X_residual / self._lengths).T
+        return np.vecdot(relative, relative) >= _COLLINEAR**2

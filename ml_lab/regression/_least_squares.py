@@ -5,15 +5,16 @@ from numpy.typing import ArrayLike
 
 from ml_lab.core import RankDeficiencyWarning
 from ml_lab.core._lapack import solve_triangular
-from ml_lab.core._linalg import independent_examples, row_basis
+from ml_lab.core._linalg import has_many_rows, independent_examples, row_basis, safe_to_solve, solve_positive_definite
 from ml_lab.core._validation import Array, as_examples, as_positive, as_vector
 from ml_lab.core._warnings import warn
 
 
 def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
-    """Return the weights that minimise the residual sum of squares, by a QR factorisation.
+    """Return the weights that minimise the residual sum of squares: equations (2.5) and (2.14).
 
-    For thousands of rows whose columns are far from dependent, R comes from XᵀX, which is then safe and faster.
+    It uses a QR factorisation, except on thousands of rows whose columns are far from dependent. There the
+    normal equations are safe, and faster.
 
     Parameters
     ----------
@@ -35,23 +36,22 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
     >>> least_squares([[1, 0], [1, 1], [1, 2]], [1, 3, 4]).round(4)
     array([1.1667, 1.5   ])
     """
-    R, c, _ = independent_examples(*as_examples(X, y))  # X = QR and c = Qᵀy
-    rank, d = R.shape
-    if rank == d:
-        return solve_triangular(R, c)
+    X, y = as_examples(X, y)
+    if has_many_rows(X):
+        with np.errstate(all="ignore"):  # safe_to_solve notices an overflow
+            XtX = X.T @ X
+            Xty = X.T @ y
+        if safe_to_solve(XtX, Xty):
+            return solve_positive_definite(XtX, Xty)  # XᵀX θ = Xᵀy (2.5)
 
-    warn(
-        RankDeficiencyWarning(
-            f"X has {d} columns but rank {rank}, so this is the shortest of many equally good fits. "
-            "Drop the redundant columns, or use ridge with a positive penalty."
-        )
-    )
-    basis, L, b = row_basis(R, c)
-    return basis @ solve_triangular(L, b, lower=True)
+    R, Qty, _ = independent_examples(X, y, try_cholesky=False)  # X = QR
+    if len(R) < X.shape[1]:  # the columns are linearly dependent
+        return _shortest_solution(R, Qty)
+    return solve_triangular(R, Qty)  # R θ = Qᵀy (2.14)
 
 
 def noise_variance(X: ArrayLike, y: ArrayLike, *, weights: ArrayLike) -> float:
-    """Return RSS / n, the most likely noise variance given the weights.
+    """Return RSS / n, the most likely noise variance given the weights: equation (2.7).
 
     Parameters
     ----------
@@ -64,11 +64,13 @@ def noise_variance(X: ArrayLike, y: ArrayLike, *, weights: ArrayLike) -> float:
     >>> noise_variance([[1], [1]], [1, 5], weights=[3])
     4.0
     """
-    return float(np.mean(_residuals(X, y, weights) ** 2))
+    X, y = as_examples(X, y)
+    residuals = y - X @ as_vector(weights, "weights", length=X.shape[1])
+    return float(np.mean(residuals**2))  # RSS / n (2.7)
 
 
 def log_likelihood(X: ArrayLike, y: ArrayLike, *, weights: ArrayLike, noise_var: float) -> float:
-    """Return the log density of the targets under independent Gaussian noise, constants included.
+    """Return the log density of the targets under independent Gaussian noise: equation (2.3).
 
     Parameters
     ----------
@@ -83,11 +85,21 @@ def log_likelihood(X: ArrayLike, y: ArrayLike, *, weights: ArrayLike, noise_var:
     >>> round(log_likelihood([[1]], [1], weights=[0], noise_var=4), 4)
     -1.7371
     """
-    residuals = _residuals(X, y, weights)
-    noise_var = as_positive(noise_var, "noise_var")
-    return float(-0.5 * (len(residuals) * np.log(2 * np.pi * noise_var) + residuals @ residuals / noise_var))
-
-
-def _residuals(X: ArrayLike, y: ArrayLike, weights: ArrayLike) -> Array:
     X, y = as_examples(X, y)
-    return y - X @ as_vector(weights, "weights", length=X.shape[1])
+    residuals = y - X @ as_vector(weights, "weights", length=X.shape[1])
+    noise_var = as_positive(noise_var, "noise_var")
+    rss = residuals @ residuals
+    return float(-len(y) / 2 * np.log(2 * np.pi * noise_var) - rss / (2 * noise_var))  # (2.3)
+
+
+def _shortest_solution(R: Array, c: Array) -> Array:
+    """Warn that Rθ = c has many solutions, and return the shortest, which is a combination of the rows of R."""
+    rank, d = R.shape
+    warn(
+        RankDeficiencyWarning(
+            f"X has {d} columns but rank {rank}, so this is the shortest of many equally good fits. "
+            "Drop the redundant columns, or use ridge with a positive penalty."
+        )
+    )
+    basis, L, b = row_basis(R, c)
+    return basis @ solve_triangular(L, b, lower=True)

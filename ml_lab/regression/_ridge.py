@@ -5,7 +5,13 @@ from numpy.typing import ArrayLike
 
 from ml_lab.core import Gaussian
 from ml_lab.core._lapack import solve_triangular
-from ml_lab.core._linalg import independent_examples, penalised_factor, row_basis
+from ml_lab.core._linalg import (
+    independent_examples,
+    penalised_factor,
+    row_basis,
+    safe_to_solve,
+    solve_positive_definite,
+)
 from ml_lab.core._validation import Array, as_examples, as_matrix, as_nonnegative, as_positive, as_vector
 from ml_lab.regression._least_squares import least_squares
 
@@ -32,12 +38,15 @@ def ridge(X: ArrayLike, y: ArrayLike, *, penalty: float) -> Array:
     penalty = as_nonnegative(penalty, "penalty")
     if penalty == 0:
         return least_squares(X, y)
-    R, c, _ = independent_examples(*as_examples(X, y))
-    if len(R) < R.shape[1]:  # the answer lies in the span of the rows, so solve for one number per row
-        basis, R, c = row_basis(R, c)
-        return basis @ solve_triangular(*penalised_factor(R, c, penalty)[:2])
-    T, b, _ = penalised_factor(R, c, penalty)  # TᵀT = XᵀX + λI and Tᵀb = Xᵀy
-    return solve_triangular(T, b)
+    X, y = as_examples(X, y)
+    n, d = X.shape
+    if d <= n:  # otherwise XᵀX would be larger than X itself
+        with np.errstate(all="ignore"):  # safe_to_solve notices an overflow
+            A = X.T @ X + penalty * np.eye(d)
+            Xty = X.T @ y
+        if safe_to_solve(A, Xty):
+            return solve_positive_definite(A, Xty)  # θ = (XᵀX + λI)⁻¹ Xᵀy (3.4)
+    return _ridge_by_qr(X, y, penalty)
 
 
 def shrinkage_factors(X: ArrayLike, *, penalty: float) -> Array:
@@ -61,8 +70,9 @@ def shrinkage_factors(X: ArrayLike, *, penalty: float) -> Array:
     >>> shrinkage_factors([[3, 0], [0, 1]], penalty=1)
     array([0.9, 0.5])
     """
-    squares = np.linalg.svd(as_matrix(X, "X"), compute_uv=False) ** 2
-    return squares / (squares + as_positive(penalty, "penalty"))
+    gamma = np.linalg.svd(as_matrix(X, "X"), compute_uv=False)
+    penalty = as_positive(penalty, "penalty")
+    return gamma**2 / (gamma**2 + penalty)  # fⱼ (3.5)
 
 
 def ridge_sampling_distribution(X: ArrayLike, *, true_weights: ArrayLike, noise_var: float, penalty: float) -> Gaussian:
@@ -89,7 +99,19 @@ def ridge_sampling_distribution(X: ArrayLike, *, true_weights: ArrayLike, noise_
     true_weights = as_vector(true_weights, "true_weights", length=X.shape[1])
     noise_var = as_positive(noise_var, "noise_var")
     penalty = as_positive(penalty, "penalty")
-    R, noiseless, _ = independent_examples(X, X @ true_weights)
-    U, s, Vt = np.linalg.svd(R, full_matrices=False)
-    gain = Vt.T * (s / (s**2 + penalty))  # the ridge weights are gain @ Uᵀy
-    return Gaussian(gain @ (U.T @ noiseless), noise_var * gain @ gain.T)
+    R, noiseless, _ = independent_examples(X, X @ true_weights)  # R has the γⱼ and vⱼ of X, for each γⱼ > 0
+    U, gamma, Vt = np.linalg.svd(R, full_matrices=False)
+    G = Vt.T * (gamma / (gamma**2 + penalty))  # column j is vⱼ fⱼ/γⱼ, so that (3.5) reads θ = G Uᵀy
+    mean = G @ (U.T @ noiseless)  # Σ fⱼ (vⱼᵀθ*) vⱼ (3.7)
+    cov = noise_var * G @ G.T  # σ² Σ (fⱼ/γⱼ)² vⱼvⱼᵀ (3.7)
+    return Gaussian(mean, cov)
+
+
+def _ridge_by_qr(X: Array, y: Array, penalty: float) -> Array:
+    """Solve (3.4) without forming XᵀX, as least squares with d made-up examples: exercise 3.2."""
+    R, c, _ = independent_examples(X, y, try_cholesky=False)
+    if len(R) < R.shape[1]:  # the answer lies in the span of the rows, so solve for one number per row
+        basis, R, c = row_basis(R, c)
+        return basis @ solve_triangular(*penalised_factor(R, c, penalty)[:2])
+    T, b, _ = penalised_factor(R, c, penalty)  # TᵀT = XᵀX + λI and Tᵀb = Xᵀy
+    return solve_triangular(T, b)

@@ -1,5 +1,7 @@
 """A fit that depends on neither the units nor the origin of any feature: chapter 3."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,25 +9,6 @@ from numpy.typing import ArrayLike
 
 from ml_lab.core._columns import column_scales
 from ml_lab.core._validation import Array, as_examples, as_function, as_matrix, as_vector
-
-
-@dataclass(frozen=True, eq=False)
-class LinearFit:
-    """Weights and an intercept, in the units of the original data.
-
-    Attributes
-    ----------
-    weights : array of shape (d,)
-    bias : float
-        The intercept.
-    """
-
-    weights: Array
-    bias: float
-
-    def predict(self, X: ArrayLike) -> Array:
-        """Return the fitted value for each row of `X`."""
-        return as_matrix(X, "X", n_columns=len(self.weights)) @ self.weights + self.bias
 
 
 def fit_standardised(X: ArrayLike, y: ArrayLike, *, solve: Callable[[Array, Array], ArrayLike]) -> LinearFit:
@@ -54,4 +37,24 @@ def fit_standardised(X: ArrayLike, y: ArrayLike, *, solve: Callable[[Array, Arra
     standardised = X - centre
     standardised /= scale
     weights = as_vector(solve(standardised, y - y.mean()), "solve(X, y)", length=X.shape[1]) / scale
-    return LinearFit(weights, bias=float(y.mean() - centre @ weights))
+    bias = float(y.mean() - centre @ weights)  # (3.9)
+    return LinearFit(weights, bias)
+
+
+@dataclass(frozen=True, eq=False)
+class LinearFit:
+    """Weights and an intercept, in the units of the original data.
+
+    Attributes
+    ----------
+    weights : array of shape (d,)
+    bias : float
+        The intercept.
+    """
+
+    weights: Array
+    bias: float
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return the fitted value for each row of `X`."""
+        return as_matrix(X, "X", n_columns=len(self.weights)) @ self.weights + self.bias

@@ -8,9 +8,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ml_lab.classification._logistic.fit_result import Run, summarise
+from ml_lab.classification._logistic.fit_result import Run, summarise, warn_of_failure
 from ml_lab.classification._logistic.model import LogisticFit
-from ml_lab.classification._logistic.newton import MAX_STEPS, newton
+from ml_lab.classification._logistic.newton import MAX_STEPS, gradient, hessian, newton
 from ml_lab.classification._logistic.objective import Objective
 from ml_lab.classification._logistic.whitening import whitened_objective
 from ml_lab.core._labels import Labels, as_labels
@@ -50,10 +50,10 @@ def fit_logistic_gradient_descent(
     objective, classes, penalty = _prepare(X, y, penalty)
     n = len(objective.index)
     max_steps = as_integer(max_steps, "max_steps", at_least=1)
-    size = _safe_step_size(objective, n) if step_size is None else as_positive(step_size, "step_size")
+    eta = _safe_step_size(objective, n) if step_size is None else as_positive(step_size, "step_size")
 
-    def step(theta: Array, gradient: Array, _: int) -> Array:
-        return theta - size * gradient / n
+    def step(w: Array, g: Array, _: int) -> Array:
+        return w - eta * g / n  # g = ∇L (7.7)
 
     return _descend(objective, classes, penalty, step, max_steps, tolerance, unit="steps")
 
@@ -101,15 +101,15 @@ def fit_logistic_sgd(
     batch_size = min(as_integer(batch_size, "batch_size", at_least=1), n)
     generator = as_rng(rng)
     decay = as_nonnegative(decay, "decay")
-    size = _safe_step_size(objective, batch_size) if step_size is None else as_positive(step_size, "step_size")
+    eta = _safe_step_size(objective, batch_size) if step_size is None else as_positive(step_size, "step_size")
 
-    def epoch(theta: Array, _: Array, t: int) -> Array:
+    def epoch(w: Array, _: Array, t: int) -> Array:
         order = generator.permutation(n)
         for start in range(0, n, batch_size):
             rows = order[start : start + batch_size]
-            log_p = objective.log_probabilities(theta, rows)
-            theta = theta - size / (1 + decay * t) * objective.gradient(theta, log_p, rows) / batch_size
-        return theta
+            P = np.exp(objective.log_probabilities(w, rows))
+            w = w - eta / (1 + decay * t) * gradient(objective, w, P, rows) / batch_size  # (7.8)
+        return w
 
     return _descend(objective, classes, penalty, epoch, max_epochs, tolerance, unit="epochs")
 
@@ -128,8 +128,8 @@ def _safe_step_size(objective: Objective, batch_size: int) -> float:
     moments = objective.design.T @ objective.design / n
     # A single example curves by its squared length; the whole sample, by the largest eigenvalue.
     noise = (n - batch_size) / (batch_size * (n - 1))
-    spread = (1 - noise) * np.linalg.eigvalsh(moments)[-1] + noise * np.trace(moments)
-    return float(1 / (spread / (4 if objective.n_classes == 2 else 2) + objective.penalty_root.max() ** 2 / n))
+    curvature = (1 - noise) * np.linalg.eigvalsh(moments)[-1] + noise * np.trace(moments)
+    return float(1 / (curvature / (4 if objective.n_classes == 2 else 2) + objective.penalty_root.max() ** 2 / n))
 
 
 def _descend(
@@ -142,30 +142,32 @@ def _descend(
     *,
     unit: str,
 ) -> LogisticFit:
-    """Apply `update` to θ, its gradient and the count of updates so far, until the gradient is small."""
+    """Apply `update` to w, its gradient and the count of updates so far, until the gradient is small."""
     tolerance = as_nonnegative(tolerance, "tolerance")
-    theta = np.zeros(objective.shape)
-    value, log_p = objective.evaluate(theta)
-    gradient = objective.gradient(theta, log_p)
+    w = np.zeros(objective.n_parameters)
+    value, log_p = objective.evaluate(w)
+    g = gradient(objective, w, np.exp(log_p))
     # If zero is already the answer, the first gradient is rounding error and can fall no further.
-    target = max(tolerance * np.abs(gradient).max(), EPSILON * np.linalg.norm(objective.design))
-    path = [theta]
+    target = max(tolerance * np.abs(g).max(), EPSILON * np.linalg.norm(objective.design))
+    path = [w]
     values = [value]
     with np.errstate(over="ignore", invalid="ignore"):  # divergence gets our own warning
-        while np.abs(gradient).max() > target and len(path) <= limit:
-            theta = update(theta, gradient, len(path) - 1)
-            value, new_log_p = objective.evaluate(theta)
+        while np.abs(g).max() > target and len(path) <= limit:
+            w = update(w, g, len(path) - 1)
+            value, new_log_p = objective.evaluate(w)
             if not value < 1e50:
                 break
             log_p = new_log_p
-            gradient = objective.gradient(theta, new_log_p)
-            path.append(theta)
+            g = gradient(objective, w, np.exp(log_p))
+            path.append(w)
             values.append(value)
 
     # Descent is too slow to tell separable classes from nearly separable ones, so Newton's method decides.
     whitened, basis = whitened_objective(objective.design[:, 1:], objective.index, len(classes), penalty)
     separable = penalty == 0 and newton(whitened, penalised=False, max_steps=MAX_STEPS).separable
-    run = Run(np.array(path), values, log_p, bool(np.abs(gradient).max() <= target), separable)
+    run = Run(
+        np.reshape(path, (len(path), *objective.shape)), values, log_p, bool(np.abs(g).max() <= target), separable
+    )
     remedy = f"Raise max_{unit}, or scale the features." if value <= 1.01 * min(values) else "Lower step_size."
-    failure = f"The descent had not converged after {len(path) - 1} {unit}. {remedy}"
-    return summarise(run, run.path, whitened, basis, classes, failure)
+    warn_of_failure(run, f"The descent had not converged after {len(path) - 1} {unit}. {remedy}")
+    return summarise(run, run.path, whitened, basis, hessian(whitened, np.exp(log_p)), classes)

@@ -44,11 +44,11 @@ class LogisticModel(Classifier):
         if bias.shape != weights.shape[1:]:
             raise ValueError(f"bias must have shape {weights.shape[1:]} to match weights, but has shape {bias.shape}")
         names = as_classes(classes, n_classes=max(2, bias.size))
-        store(self, weights=weights, bias=plain(bias), classes=names)
+        store(self, weights=weights, bias=float_if_scalar(bias), classes=names)
 
     def logits(self, X: ArrayLike) -> Array:
         """Return ``X @ weights + bias``: the log odds, of shape (n,), or the softmax's inputs, of shape (n, K)."""
-        return as_matrix(X, "X", n_columns=len(self.weights)) @ self.weights + self.bias
+        return as_matrix(X, "X", n_columns=len(self.weights)) @ self.weights + self.bias  # (7.1)
 
     def _scores(self, X: ArrayLike) -> Array:
         logits = self.logits(X)
@@ -97,7 +97,7 @@ class LogisticFit(LogisticModel):
         return len(self.objectives) - 1
 
 
-def plain(bias: Array) -> float | Array:
+def float_if_scalar(bias: Array) -> float | Array:
     """Return a single number as a float, and leave a vector alone."""
     return float(bias) if bias.ndim == 0 else bias
 

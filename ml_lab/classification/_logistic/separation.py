@@ -1,7 +1,7 @@
 """Deciding whether the maximum likelihood estimate exists.
 
 An example's margins are its own class's logit less each of the others. The classes are separable if some
-θ makes no margin negative and at least one positive: along that θ the likelihood rises for ever.
+w makes no margin negative and at least one positive: along that w the likelihood rises for ever.
 """
 
 import numpy as np
@@ -13,9 +13,9 @@ from ml_lab.core._validation import Array
 _ROUNDING = 1e-9  # a margin this close to zero, for a design row of length 1, lies on the boundary
 
 
-def is_separable(objective: Objective, theta: Array, hessian: Array, decrement: float) -> bool:
+def is_separable(objective: Objective, w: Array, hessian: Array, decrement: float) -> bool:
     """Decide, from the last iterate of Newton's method on a whitened objective with no penalty."""
-    if np.sum(_margins(objective, theta) <= _ROUNDING) == len(objective.index):
+    if np.sum(_margins(objective, w) <= _ROUNDING) == len(objective.index):
         return True  # the only margins that are not positive are those of a class against itself
     # Along a separating direction of length 1, the curvature is at most twice the Newton decrement.
     curvatures, directions = np.linalg.eigh(hessian)
@@ -46,7 +46,7 @@ def _has_separating_direction(objective: Objective, directions: Array) -> bool:
         )
         if not solution.success:
             return False
-        margins = _margins(objective, (directions @ solution.x).reshape(objective.shape)) / lengths
+        margins = _margins(objective, directions @ solution.x) / lengths
         broken = np.flatnonzero((margins < -_ROUNDING) & ~used)
         if len(broken) == 0:
             return bool(margins.max() > 0.1)  # a true direction can be stretched until it meets the bounds
@@ -57,6 +57,6 @@ def _has_separating_direction(objective: Objective, directions: Array) -> bool:
         constraints = np.vstack([constraints, rows.reshape(len(worst), -1) @ directions])
 
 
-def _margins(objective: Objective, theta: Array) -> Array:
-    logits = objective.logits(theta)
+def _margins(objective: Objective, w: Array) -> Array:
+    logits = objective.logits(w)
     return logits[objective.index, np.arange(logits.shape[1])] - logits

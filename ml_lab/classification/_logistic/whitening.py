@@ -16,7 +16,7 @@ from ml_lab.core._warnings import RankDeficiencyWarning, warn
 
 
 def whitened_objective(X: Array, index: Indices, n_classes: int, penalty: float) -> tuple[Objective, Array]:
-    """Return the objective in the new coordinates, and the basis B that turns a row of θ into (bias, weights)."""
+    """Return the objective in the new coordinates, and the basis B that turns w into (bias, weights)."""
     n, d = X.shape
     centre = column_means(X)
     design = np.ones((n, d + 1), order="F")  # the Hessian weights whole columns, so each is stored in one piece
@@ -40,7 +40,7 @@ def whitened_objective(X: Array, index: Indices, n_classes: int, penalty: float)
 
 
 def _independent_directions(R: Array, lengths: Array, n: int) -> Array:
-    """Return T such that RT has orthonormal columns, and Tθ is the shortest vector that gives its logits."""
+    """Return T such that RT has orthonormal columns, and Tw is the shortest vector that gives its logits."""
     d = R.shape[1]
     rank = 0
     T = np.zeros((d, 0))
@@ -50,9 +50,9 @@ def _independent_directions(R: Array, lengths: Array, n: int) -> Array:
     if rank > 0:
         # Each column as a combination of the independent ones. Rounding error in a long column's
         # combination must be cleared, or it would pass for a short column.
-        recipes = solve_triangular(U[:rank, :rank], U[:rank])[:, np.argsort(order)]
-        recipes[np.abs(recipes) < rounding_level(n, d)] = 0
-        Q, L, b = row_basis(recipes * lengths, solve_triangular(U[:rank, :rank], np.eye(rank)))
+        combinations = solve_triangular(U[:rank, :rank], U[:rank])[:, np.argsort(order)]
+        combinations[np.abs(combinations) < rounding_level(n, d)] = 0
+        Q, L, b = row_basis(combinations * lengths, solve_triangular(U[:rank, :rank], np.eye(rank)))
         T = Q @ solve_triangular(L, b, lower=True)
     if rank < d:
         warn(

@@ -5,16 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ml_lab.classification._classifier import log_softmax
-from ml_lab.classification._components import (
-    as_matrices,
-    average,
-    column_variances,
-    diagonals,
-    log_joint,
-    scatter,
-)
+from ml_lab.classification._components import as_matrices, diagonals, require_no_overflow
+from ml_lab.classification._gaussian_classifier import log_joint, scatter
 from ml_lab.classification._mixture.model import Mixture
 from ml_lab.classification._mixture.starts import random_assignment
+from ml_lab.core._columns import column_means
 from ml_lab.core._labels import UNLABELLED, Indices
 from ml_lab.core._lapack import is_positive_definite
 from ml_lab.core._validation import Array
@@ -26,7 +21,7 @@ _ROUNDING = 1e-6  # the error in one log density when a variance is at the floor
 class Parameters(NamedTuple):
     weights: Array
     means: Array
-    spread: Array
+    covs: Array
     collapsed: bool
 
 
@@ -47,7 +42,7 @@ class EM:
         self.diagonal = diagonal
         self.shared = shared
         self.min_var = min_var
-        overall = column_variances(X)
+        overall = _column_variances(X)
         self.constant = np.flatnonzero(overall == 0)
         self.floor = np.maximum(min_var, _FLOOR * np.where(overall > 0, overall, 1.0))
         self.offsets = X - X[0]  # averaging these leaves no rounding error in the mean of a constant column
@@ -55,7 +50,7 @@ class EM:
 
     def e_step(self, parameters: Parameters) -> tuple[Array, float]:
         """Return the responsibilities, of shape (K, n), and the log likelihood."""
-        scores = log_joint(self.X, parameters.weights, parameters.means, parameters.spread)
+        scores = log_joint(self.X, parameters.weights, parameters.means, parameters.covs)
         scores[self.ruled_out] = -np.inf  # a label leaves one term in the sum over components
         log_responsibilities, log_densities = log_softmax(scores)
         return np.exp(log_responsibilities), float(log_densities.sum())
@@ -67,28 +62,28 @@ class EM:
         scatters = [
             scatter(self.X, means[k], diagonal=self.diagonal, weights=responsibilities[k]) for k in range(self.K)
         ]
-        spread, shrunk = self.floored(average(np.array(scatters), counts, shared=shared))
-        return Parameters(counts / counts.sum(), means, spread, shrunk or bool(counts.min() < 1e-8))
+        covs, shrunk = self.floored(_covariances(np.array(scatters), counts, shared=shared))
+        return Parameters(counts / counts.sum(), means, covs, shrunk or bool(counts.min() < 1e-8))
 
-    def floored(self, spread: Array) -> tuple[Array, bool]:
+    def floored(self, covs: Array) -> tuple[Array, bool]:
         """Raise each variance to the floor, and say whether that hid a collapse.
 
         Clipping the eigenvalues gives the best covariance above the floor, so the likelihood still never
         falls. Adding a constant to the variances would lose that guarantee.
         """
         if self.diagonal:
-            values = spread / self.floor
-            spread = np.maximum(spread, self.floor)
-        elif all(map(is_positive_definite, spread - np.diag(self.floor))):  # much cheaper than the eigenvalues
-            return spread, False
+            values = covs / self.floor
+            covs = np.maximum(covs, self.floor)
+        elif all(map(is_positive_definite, covs - np.diag(self.floor))):  # much cheaper than the eigenvalues
+            return covs, False
         else:
             units = np.outer(np.sqrt(self.floor), np.sqrt(self.floor))
-            values, vectors = np.linalg.eigh(spread / units)
-            spread = spread + units * ((vectors * np.maximum(1 - values, 0)[:, None]) @ vectors.swapaxes(1, 2))
-            spread[:, self.constant] = 0  # free of the eigenvalues' rounding error
-            spread[:, :, self.constant] = 0
-            spread[:, self.constant, self.constant] = self.floor[self.constant]
-        return spread, self.min_var == 0 and bool(np.sum(values < 1, axis=1).max() > len(self.constant))
+            values, vectors = np.linalg.eigh(covs / units)
+            covs = covs + units * ((vectors * np.maximum(1 - values, 0)[:, None]) @ vectors.swapaxes(1, 2))
+            covs[:, self.constant] = 0  # free of the eigenvalues' rounding error
+            covs[:, :, self.constant] = 0
+            covs[:, self.constant, self.constant] = self.floor[self.constant]
+        return covs, self.min_var == 0 and bool(np.sum(values < 1, axis=1).max() > len(self.constant))
 
     def random_start(self, rng: np.random.Generator) -> Parameters:
         assignment = random_assignment(self.X, self.index, self.K, rng)
@@ -100,10 +95,10 @@ class EM:
         covariances = start.covariances
         if start.means.shape != shape:
             raise ValueError(f"start must have means of shape {shape}, but they have shape {start.means.shape}")
-        spread = diagonals(covariances) if self.diagonal else covariances
-        if np.any(as_matrices(spread) != covariances) or (self.shared and np.any(spread != spread[0])):
+        covs = diagonals(covariances) if self.diagonal else covariances
+        if np.any(as_matrices(covs) != covariances) or (self.shared and np.any(covs != covs[0])):
             raise ValueError("start must have covariances of the form that covariance and shared ask for")
-        return Parameters(start.weights, start.means, *self.floored(spread))
+        return Parameters(start.weights, start.means, *self.floored(covs))
 
     def run(self, path: list[Parameters], history: list[float], max_steps: int, tolerance: float) -> Run:
         """Alternate the steps from the end of `path`. `history` holds the log likelihoods before that point."""
@@ -120,3 +115,15 @@ class EM:
                 path.append(parameters)
                 history.append(log_likelihood)
         return Run(path, history, converged)
+
+
+def _covariances(scatters: Array, counts: Array, *, shared: bool) -> Array:
+    """Turn each component's scatter matrix into its covariance. Pooling weights the components by their sizes."""
+    if shared:
+        return np.repeat([scatters.sum(axis=0) / counts.sum()], len(counts), axis=0)
+    return (scatters.T / counts).T
+
+
+def _column_variances(X: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return require_no_overflow(scatter(X, column_means(X), diagonal=True) / len(X))

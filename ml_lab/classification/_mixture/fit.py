@@ -132,7 +132,7 @@ def fit_mixture(
     _warn_of_failure(best)
 
     order = np.lexsort(last.means.T[::-1]) if start is None and len(seen) == 0 else np.arange(K)
-    path = tuple(unchecked_mixture(p.weights[order], p.means[order], as_matrices(p.spread)[order]) for p in best.path)
+    path = tuple(unchecked_mixture(p.weights[order], p.means[order], as_matrices(p.covs)[order]) for p in best.path)
     classes = np.arange(K) if len(seen) == 0 else seen
     if len(classes) < K:
         classes = np.array(classes.tolist() + [None] * (K - len(classes)))

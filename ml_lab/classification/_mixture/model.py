@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ml_lab.classification._classifier import log_softmax
-from ml_lab.classification._components import as_covariances, as_means, log_joint
+from ml_lab.classification._components import as_covariances, as_means
+from ml_lab.classification._gaussian_classifier import log_joint
 from ml_lab.core._labels import as_proportions
 from ml_lab.core._validation import Array, as_matrix, store
 

@@ -1,4 +1,4 @@
-"""The MAP estimate under a Laplace prior: chapter 4."""
+"""The lasso by coordinate descent: chapter 4."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,59 +7,12 @@ from ml_lab.core import ConvergenceWarning, Descent
 from ml_lab.core._linalg import compress
 from ml_lab.core._validation import Array, as_array, as_examples, as_integer, as_nonnegative
 from ml_lab.core._warnings import warn
-from ml_lab.regression._lasso_path import follow_path
-from ml_lab.regression._least_squares import least_squares
-
-
-def lasso(X: ArrayLike, y: ArrayLike, *, penalty: float) -> Array:
-    """Return the weights that minimise RSS + penalty × ‖θ‖₁.
-
-    It follows the exact path down to `penalty`, so the answer is right to rounding error even for
-    features so correlated that `lasso_coordinate_descent` would crawl.
-
-    Parameters
-    ----------
-    X : array of shape (n, d)
-    y : array of shape (n,)
-    penalty : float
-        λ = 2σ²/s, for noise variance σ² and a Laplace prior of scale s. Zero gives `least_squares`.
-
-    Returns
-    -------
-    array of shape (d,)
-        Dropped features have a weight of exactly 0. Of identical columns, the first takes the weight.
-
-    Examples
-    --------
-    >>> lasso([[1, 0], [0, 1]], [3, 0.5], penalty=2)
-    array([2., 0.])
-    """
-    penalty = as_nonnegative(penalty, "penalty")
-    if penalty == 0:
-        return least_squares(X, y)
-    return follow_path(*as_examples(X, y), down_to=penalty).weights[-1]
-
-
-def soft_threshold(z: ArrayLike, *, threshold: float) -> Array:
-    """Move each entry of `z` towards zero by `threshold`, stopping at zero.
-
-    Parameters
-    ----------
-    z : number, or array of any shape
-    threshold : float
-
-    Examples
-    --------
-    >>> soft_threshold([-3, -0.5, 2], threshold=1)
-    array([-2.,  0.,  1.])
-    """
-    return _soft_threshold(as_array(z, "z"), as_nonnegative(threshold, "threshold"))
 
 
 def lasso_coordinate_descent(
     X: ArrayLike, y: ArrayLike, *, penalty: float, max_sweeps: int = 10_000, tolerance: float = 1e-10
 ) -> Descent:
-    """Minimise RSS + penalty × ‖θ‖₁ one weight at a time, starting from zero.
+    """Minimise RSS + penalty × ‖θ‖₁ one weight at a time, starting from zero: equation (4.7).
 
     Parameters
     ----------
@@ -91,8 +44,8 @@ def lasso_coordinate_descent(
     for _ in range(as_integer(max_sweeps, "max_sweeps", at_least=1)):
         weights = path[-1].copy()
         for j in np.flatnonzero(squared_lengths):
-            residual += X[:, j] * weights[j]  # what the other features leave unexplained
-            weights[j] = _soft_threshold(X[:, j] @ residual, penalty / 2) / squared_lengths[j]
+            residual += X[:, j] * weights[j]  # rⱼ, what the other features leave unexplained
+            weights[j] = _soft_threshold(X[:, j] @ residual, penalty / 2) / squared_lengths[j]  # (4.7)
             residual -= X[:, j] * weights[j]
         moved = np.abs(weights - path[-1]) * np.sqrt(squared_lengths)
         path.append(weights)
@@ -101,6 +54,22 @@ def lasso_coordinate_descent(
 
     warn(ConvergenceWarning(f"No convergence in {max_sweeps} sweeps. Raise max_sweeps, or use lasso."))
     return Descent(np.array(path), converged=False)
+
+
+def soft_threshold(z: ArrayLike, *, threshold: float) -> Array:
+    """Move each entry of `z` towards zero by `threshold`, stopping at zero: equation (4.4).
+
+    Parameters
+    ----------
+    z : number, or array of any shape
+    threshold : float
+
+    Examples
+    --------
+    >>> soft_threshold([-3, -0.5, 2], threshold=1)
+    array([-2.,  0.,  1.])
+    """
+    return _soft_threshold(as_array(z, "z"), as_nonnegative(threshold, "threshold"))
 
 
 def _soft_threshold(z: Array, threshold: float) -> Array:
