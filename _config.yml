@@ -30,6 +30,7 @@ sphinx:
       - sphinx.ext.napoleon
       - sphinx-mathjax-offline
       - ml_lab.course.sphinx_extension
+      - ml_lab.cli.reference_page
     include_patterns: ["book/**"] # nothing outside book/ can become a page, whatever its name
     html_copy_source: false # the notebooks are in the download, with the library that they need
     html_use_index: false

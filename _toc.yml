@@ -50,6 +50,7 @@ parts:
         sections:
           - file: book/guides/grading
           - file: book/guides/safety
+      - file: book/guides/commands
   - caption: Reference
     chapters:
       - file: book/map

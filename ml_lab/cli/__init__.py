@@ -122,7 +122,7 @@ def init(
 @app.command(epilog="Examples: ml-lab build --serve; ml-lab build --out public --pdf")
 def build(
     out: Annotated[Path | None, _option("DIR", "Where to write the site.", default="_build/site")] = None,
-    serve: Annotated[bool, _switch("--serve", "Then serve it on this machine until Ctrl-C.")] = False,
+    serve: Annotated[bool, _switch("--serve", "Then serve the site on this machine until Ctrl-C.")] = False,
     pdf: Annotated[
         bool, _switch("--pdf", "Also print the book. Needs the extra 'pdf', and Chromium or Chrome.")
     ] = False,
@@ -195,15 +195,27 @@ def grade(
     match: Annotated[
         Path | None, _option("FILE", "A sheet headed submission,student for unmatched work.", _LMS)
     ] = None,
-    due: Annotated[str | None, _option("TIME", 'Such as "2026-10-01 23:59".', _LATE)] = None,
-    timezone: Annotated[str | None, _option("ZONE", "Of --due and the LMS, such as Europe/Prague.", _LATE)] = None,
-    grace: Annotated[str | None, _option("TIME", "Such as 15m, 2h or 1d.", _LATE)] = None,
-    late_penalty: Annotated[str | None, _option("PERCENT", "Of the maximum, for each day begun.", _LATE)] = None,
+    due: Annotated[str | None, _option("TIME", 'The deadline, such as "2026-10-01 23:59".', _LATE)] = None,
+    timezone: Annotated[
+        str | None, _option("ZONE", "The time zone of --due and of the LMS, such as Europe/Prague.", _LATE)
+    ] = None,
+    grace: Annotated[str | None, _option("TIME", "Lateness that costs nothing, such as 15m, 2h or 1d.", _LATE)] = None,
+    late_penalty: Annotated[
+        str | None, _option("PERCENT", "The cost of each late day begun, as a share of the maximum.", _LATE)
+    ] = None,
     late_cap: Annotated[str | None, _option("PERCENT", "The most that lateness can cost.", _LATE)] = None,
-    extensions: Annotated[Path | None, _option("FILE", "A sheet headed student,due,submitted.", _LATE)] = None,
-    jobs: Annotated[int | None, _option("N", "Submissions at a time.", _RUN, default="one for each core")] = None,
-    timeout: Annotated[float | None, _option("SECONDS", "For one cell.", _RUN, default="the course's")] = None,
-    memory: Annotated[str, _option("SIZE", "For one submission, such as 500M.", _RUN, default=True)] = _DEFAULT_MEMORY,
+    extensions: Annotated[
+        Path | None, _option("FILE", "Extensions, in a sheet headed student,due,submitted.", _LATE)
+    ] = None,
+    jobs: Annotated[
+        int | None, _option("N", "How many submissions to run at a time.", _RUN, default="one for each core")
+    ] = None,
+    timeout: Annotated[
+        float | None, _option("SECONDS", "The time limit for one cell.", _RUN, default="the course's")
+    ] = None,
+    memory: Annotated[
+        str, _option("SIZE", "The memory limit for one submission, such as 500M.", _RUN, default=True)
+    ] = _DEFAULT_MEMORY,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on this private Dask cluster.", _RUN)] = None,
     verbose: _Verbose = False,
 ) -> None:
