@@ -64,3 +64,11 @@ def test_an_extensions_sheet_among_the_submissions_is_no_student(tmp_path, monke
     flags = ["--due", "2026-10-01 23:59", "--timezone", "UTC", "--extensions", "../in/extensions.csv"]
     ml_lab(monkeypatch, capsys, make_course(tmp_path / "course"), "sums", "../in", *flags)
     assert list(sheet(tmp_path / "course/marks/sums/grades.csv")) == ["ada"]
+
+
+def test_verbose_adds_the_steps_and_the_traceback_and_only_for_that_run(tmp_path, monkeypatch, capsys):
+    _, verbose = ml_lab(monkeypatch, capsys, make_course(tmp_path), "sums", "nowhere", "-v")
+    _, plain = ml_lab(monkeypatch, capsys, tmp_path, "sums", "nowhere")
+    assert "Each cell may run for 30 s." in verbose.err
+    assert "Traceback" in verbose.err
+    assert plain.err.splitlines() == verbose.err.splitlines()[-1:]
