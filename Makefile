@@ -3,16 +3,27 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint lock
+.PHONY: demo test test-all lint lock
 
 demo: $(READY)
 	$(BIN)/ml-lab demo
 
 # Two workers, with one BLAS thread each. nbval needs a notebook's cells to stay on one worker.
-test: export OPENBLAS_NUM_THREADS = 1
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadscope
+NBVAL := $(PYTEST) --nbval --nbval-current-env
+# The slow tests and the notebooks that `make test` runs. `make test-all` runs all the others.
+GRADER := $(addprefix tests/end_to_end/,test_lms_round_trip.py test_troublesome_class.py released)
+CENTRAL := $(addprefix book/regression/,least_squares.ipynb ridge.ipynb lasso.ipynb posterior.ipynb) \
+	$(addprefix book/classification/,logistic.ipynb naive_bayes.ipynb two_routes.ipynb) book/networks/mlp.ipynb
+
 test: $(READY)
-	$(BIN)/pytest -q -n 2 --dist loadscope --slow
-	$(BIN)/pytest -q -n 2 --dist loadscope --nbval --nbval-current-env book solutions
+	$(PYTEST) -m "not slow"
+	$(PYTEST) -m slow --slow $(GRADER)
+	$(NBVAL) $(CENTRAL)
+
+test-all: test
+	$(PYTEST) -m slow --slow $(addprefix --ignore=,$(GRADER))
+	$(NBVAL) book solutions $(addprefix --ignore=,$(CENTRAL))
 
 lint: $(READY)
 	$(BIN)/ruff check
