@@ -49,22 +49,23 @@ def check_notebook(path: Path) -> CheckReport:
     parts, notes = repair(cells, original)
     settings = RunSettings(Limits(seconds), private_folders=(str(path.resolve().parent), str(installed_folder())))
     try:
-        ran = run(parts, original, settings, files=files, own_files={})
+        execution = run(parts, original, settings, files=files, own_files={})
     except LaunchError as error:
         raise UserError(f"The check could not run: {str(error).splitlines()[0]} Install the course again.") from None
-    log.info("The code ran %s.", "confined" if ran.confined else "unconfined")
-    notes += ran.notes
+    log.info("The code ran %s.", "confined" if execution.confined else "unconfined")
+    notes += execution.notes
     if unanswered := sum(part.is_blank and part.cell.is_graded for part in parts):
         notes.append(f"{unanswered} of the written questions {'is' if unanswered == 1 else 'are'} still blank.")
     visible = [cell.name for cell in original.cells if cell.is_test and statements.split(cell.source)]
-    failures = {name: ran.verdicts[name].feedback or None for name in visible}
-    return CheckReport(original.name, failures, notes, ran.confined)
+    failures = {name: execution.verdicts[name].feedback or None for name in visible}
+    return CheckReport(original.name, failures, notes, execution.confined)
 
 
 def find_handout(cells: list[Cell], path: Path) -> Handout:
     """Find the assignment that the notebook was made from.
 
-    The folders around the notebook are searched before the installed course, since an instructor may have changed it.
+    Search the folders above the notebook, then the current folder and those above it. The installed course comes last,
+    since an instructor may have changed the assignment in their own copy.
     """
     for folder in dict.fromkeys([*path.resolve().parents, Path.cwd(), *Path.cwd().parents, installed_folder()]):
         try:
@@ -78,14 +79,20 @@ def find_handout(cells: list[Cell], path: Path) -> Handout:
 
 
 def _in_students_folder(folder: Path) -> list[Handout]:
+    """Return every assignment in a student's copy of the course, or none if the folder is not such a copy."""
     return [
-        Handout(_original(path.stem, path.read_bytes()), path.with_suffix(""), time_limit.from_students_folder(folder))
+        Handout(
+            _parse_original(path.stem, path.read_bytes()), path.with_suffix(""), time_limit.from_students_folder(folder)
+        )
         for path in sorted((folder / ORIGINALS).glob("*.ipynb"))
     ]
 
 
 def _in_instructors_folder(folder: Path, cells: list[Cell]) -> list[Handout]:
-    """Return only the assignment that is most like the cells, since making a blank copy of each would be slow."""
+    """Return the assignment in an instructor's course that is most like the cells, or none if the folder is no course.
+
+    Only one is returned, because generating the student's version of every assignment would be slow.
+    """
     course = Course(folder)
     if not is_course(folder) or not course.assignments:
         return []
@@ -94,9 +101,9 @@ def _in_instructors_folder(folder: Path, cells: list[Cell]) -> list[Handout]:
     work = Signature.of("", cells, is_original=False)
     signatures = [Signature.of(name, parse_cells(course.solution(name).read_bytes())) for name in course.assignments]
     name = max(signatures, key=lambda signature: sum(signature.overlap(work))).name
-    original = _original(name, json.dumps(student_notebook(course, name)).encode())
+    original = _parse_original(name, json.dumps(student_notebook(course, name)).encode())
     return [Handout(original, course.solution(name).parent, time_limit.from_config(load_settings(folder)))]
 
 
-def _original(name: str, content: bytes) -> Original:
+def _parse_original(name: str, content: bytes) -> Original:
     return Original(name, parse_cells(content), json.loads(content)["metadata"])

@@ -1,4 +1,4 @@
-"""Grading one submission: intake, repair and execute. Bytes go in and come out, so it can run on any machine."""
+"""Grading one submission: intake, repair and execute. It takes and returns file contents, so any machine can run it."""
 
 import hashlib
 import json
@@ -23,24 +23,26 @@ def grade_files(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Resu
     intake = take_in(handed_in, spec.originals, spec.other_assignments)
     result = Result(notes=intake.notes, has_outputs=not spec.settings.scores_only)
     files = {name: content for name, content in spec.files.items() if name not in spec.editable & set(intake.beside)}
-    written = {}
+    output_files = {}
     for original in spec.originals:
         if original.name in intake.notebooks:
             file, cells = intake.notebooks[original.name]
-            parts, repairs = repair(cells, original)
-            ran = run(parts, original, spec.settings, files=files, own_files=intake.beside)
+            parts, repair_notes = repair(cells, original)
+            execution = run(parts, original, spec.settings, files=files, own_files=intake.beside)
             result.graded_files.append(file.handed_in_as)
-            written[f".handed-in/{original.name}.ipynb"] = file.content
+            output_files[f".handed-in/{original.name}.ipynb"] = file.content
         else:
-            parts, repairs = repair(original.cells, original)
-            ran = Run({cell.name: Verdict(0.0, "It was not handed in.") for cell in original.cells if cell.is_test})
+            parts, repair_notes = repair(original.cells, original)
+            execution = Run(
+                {cell.name: Verdict(0.0, "It was not handed in.") for cell in original.cells if cell.is_test}
+            )
         prefix = f"{original.name}: " if len(spec.originals) > 1 else ""
-        result.notes += [printable(prefix + note) for note in repairs + ran.notes]
-        result.confined &= ran.confined
-        result.tests |= {f"{original.name}/{name}": verdict for name, verdict in ran.verdicts.items()}
+        result.notes += [printable(prefix + note) for note in repair_notes + execution.notes]
+        result.confined &= execution.confined
+        result.tests |= {f"{original.name}/{name}": verdict for name, verdict in execution.verdicts.items()}
         result.answers |= {f"{original.name}/{name}": digest for name, digest in _answer_digests(parts).items()}
-        written[f"{original.name}.ipynb"] = graded_notebook(parts, original, ran.outputs)
-    return result, written
+        output_files[f"{original.name}.ipynb"] = graded_notebook(parts, original, execution.outputs)
+    return result, output_files
 
 
 def try_grading(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Result, dict[str, bytes]] | str:
@@ -52,7 +54,7 @@ def try_grading(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Resu
 
 
 def _answer_digests(parts: list[Part]) -> dict[str, str]:
-    """Hash each answer, ignoring its spacing, so that a later run can tell which answers have changed."""
+    """Hash each answer, ignoring whitespace, so that a later run can tell which ones have changed. Blank gives ""."""
     added = [part.cell.source for part in parts if part.is_own and not part.cell.name]
     digests = {}
     for part in parts:

@@ -1,4 +1,4 @@
-"""What a student's process says that it printed or drew, reduced to what is safe to show a marker."""
+"""The text and figures that a student's process reports, reduced to what is safe to show to a marker."""
 
 import re
 from html import escape, unescape
@@ -11,7 +11,7 @@ Output = dict[str, Any]  # as in a notebook
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\n]+")
 _FIGURE = re.compile(r'<img src="data:image/svg\+xml;base64,([A-Za-z0-9+/=]+)" alt="([^"]{0,1000})"')
-_MOST_OUTPUTS = 200  # in a cell
+_MAX_OUTPUTS = 200  # in a cell
 
 
 class Collector:
@@ -23,9 +23,10 @@ class Collector:
         self._image_bytes = 0
 
     def add(self, cell: int, items: Any) -> None:
+        """Add outputs to the cell at this position. `items` is from the student's process, so it may be malformed."""
         outputs = self.outputs.setdefault(cell, [])
         for item in items if isinstance(items, list) else []:
-            if not isinstance(item, dict) or len(outputs) >= _MOST_OUTPUTS:
+            if not isinstance(item, dict) or len(outputs) >= _MAX_OUTPUTS:
                 continue
             if picture := self._picture(item):
                 outputs.append({"output_type": "display_data", "data": picture, "metadata": {}})
@@ -40,18 +41,22 @@ class Collector:
 
     def add_error(self, cell: int, name: str, text: str) -> None:
         outputs = self.outputs.setdefault(cell, [])
-        if len(outputs) < _MOST_OUTPUTS or outputs[-1]["output_type"] != "error":
+        if len(outputs) < _MAX_OUTPUTS or outputs[-1]["output_type"] != "error":
             outputs.append({"output_type": "error", "ename": name, "evalue": text, "traceback": [text]})
 
     def _text(self, cell: int, text: Any) -> str:
-        room = TEXT_CHARACTERS - self._characters.get(cell, 0)
+        """Return as much of the text as the cell's limit still allows, with a notice where it is cut."""
+        remaining = TEXT_CHARACTERS - self._characters.get(cell, 0)
         self._characters[cell] = self._characters.get(cell, 0) + len(text := str(text))
-        if room < 0:
+        if remaining < 0:
             return ""
-        return printable(text, room) + (f"\n[Cut at {TEXT_CHARACTERS:,} characters.]\n" if len(text) > room else "")
+        notice = f"\n[Cut at {TEXT_CHARACTERS:,} characters.]\n" if len(text) > remaining else ""
+        return printable(text, remaining) + notice
 
     def _picture(self, item: dict[Any, Any]) -> dict[str, str]:
-        caption, data = printable(item.get("text/plain", "")), {}
+        """Return the item's picture and caption by MIME type, or {} if it has none or the size limit is reached."""
+        caption = printable(item.get("text/plain", ""))
+        data = {}
         if figure := _FIGURE.search(str(item.get("text/html", ""))):  # as ml_lab.plots writes it
             image = f'<img src="data:image/svg+xml;base64,{figure[1]}" alt="{escape(printable(unescape(figure[2])))}"'
             image += f' style="max-width:100%"><figcaption>{escape(caption)}</figcaption>'

@@ -1,4 +1,4 @@
-"""Running a repaired notebook. A step that hangs or kills Python costs only itself."""
+"""Running a repaired notebook. If a step hangs or crashes Python, only that step fails, and the rest still run."""
 
 import time
 from collections.abc import Mapping
@@ -13,11 +13,12 @@ from ml_lab.sandbox.session import Session, SessionAborted, SessionConfig
 from ml_lab.submission.execute.outputs import Collector, Output
 from ml_lab.submission.execute.plan import Step, plan
 from ml_lab.submission.execute.run_settings import RunSettings
-from ml_lab.submission.execute.verdicts import Verdict, describe, judge, refusal
+from ml_lab.submission.execute.verdicts import Verdict, describe_error, forbidden_action, judge
 from ml_lab.submission.notebook.original import Original
 from ml_lab.submission.repair.rebuild import Part
 
-# Imported once by the fork server if the instructor's cells mention them. Others may not survive a fork.
+# If the instructor's cells contain a word on the left, the fork server imports the module on the right in advance.
+# The list is fixed, because an arbitrary module may not work after a fork.
 _SLOW_IMPORTS = {
     "load_diabetes": "sklearn.datasets",
     "sklearn": "sklearn.datasets",
@@ -25,12 +26,15 @@ _SLOW_IMPORTS = {
     "seaborn": "seaborn",
     "sympy": "sympy",
 }
-_PATIENCE = 3  # after this many lost statements, the student's others get a tenth of the time
+# Once this many of a student's statements have been aborted, each later one gets a tenth of the time limit.
+_MAX_ABORTS_AT_FULL_TIME = 3
 
 
 @dataclass
 class Run:
-    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by test
+    """What running one notebook gave."""
+
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by the test's nbgrader id
     outputs: dict[int, list[Output]] = field(default_factory=dict)  # by position among the parts
     notes: list[str] = field(default_factory=list)
     confined: bool = True
@@ -44,11 +48,11 @@ def run(
     files: Mapping[str, bytes],
     own_files: Mapping[str, bytes],
 ) -> Run:
-    """Run the cells with the assignment's `files` and the student's `own_files` beside them."""
+    """Run the cells in a folder that holds the assignment's `files` and the student's `own_files`."""
     given = "\n".join(original.source(cell) for cell in original.cells if cell.kind == "code")
     preloaded = tuple(sorted({module for word, module in _SLOW_IMPORTS.items() if word in given}))
     folder = {**_without_clashes(own_files, files), **files}
-    setting = SessionConfig(
+    config = SessionConfig(
         settings.limits,
         folder,
         original.allowed_imports,
@@ -58,12 +62,12 @@ def run(
         figures=not settings.scores_only,
     )
     runner = _Runner(parts, original, settings.limits)
-    runner.run(plan(parts, original, to_last_test=settings.scores_only), setting, files)
+    runner.run(plan(parts, original, to_last_test=settings.scores_only), config, files)
     return runner.result
 
 
 def _without_clashes(own_files: Mapping[str, bytes], files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Drop a student's file that is named as one of our files or folders, or that needs a file to be a folder."""
+    """Drop each of the student's files whose path is taken by the assignment, or whose folder is the name of a file."""
     taken = {"/".join(name.split("/")[:k]) for name in files for k in range(1, name.count("/") + 2)}
     return {
         name: content
@@ -73,96 +77,105 @@ def _without_clashes(own_files: Mapping[str, bytes], files: Mapping[str, bytes])
 
 
 class _Runner:
+    """Runs the steps in the sandbox, and collects verdicts, outputs and notes in `result`."""
+
     def __init__(self, parts: list[Part], original: Original, limits: Limits) -> None:
-        self.parts, self.original, self.limits = parts, original, limits
+        self.parts = parts
+        self.original = original
+        self.limits = limits
         self.collector = Collector()
         self.result = Run(outputs=self.collector.outputs)
-        self.lost_statements = 0
-        self.failed: set[int] = set()  # the cells whose failure has been noted
+        self.aborted_statements = 0
+        self.noted_failures: set[int] = set()  # the indices of the parts whose failure has been noted
 
-    def run(self, steps: list[Step], setting: SessionConfig, checker_files: Mapping[str, bytes]) -> None:
-        """After a loss, a new process replays the steps that ran to their end, and goes on."""
-        sound: list[Step] = []
-        waiting = steps[::-1]
+    def run(self, steps: list[Step], config: SessionConfig, checker_files: Mapping[str, bytes]) -> None:
+        """Run all the steps. After one is aborted, start a new session, replay the completed steps, and continue."""
+        completed: list[Step] = []
+        pending = steps[::-1]  # a stack, with the next step last
         deadline = time.monotonic() + max(CELL_TIMES * self.limits.seconds, 600)
-        while waiting and time.monotonic() < deadline:
-            with Session(setting, checker_files) as session:
+        while pending and time.monotonic() < deadline:
+            with Session(config, checker_files) as session:
                 self.result.confined &= session.confined
-                if self._replay(sound, session):
-                    while waiting and time.monotonic() < deadline and self._take(step := waiting.pop(), session):
-                        sound.append(step)
-        for step in waiting[::-1]:
+                if self._replay(completed, session):
+                    while pending and time.monotonic() < deadline and self._run_step(step := pending.pop(), session):
+                        completed.append(step)
+        for step in pending[::-1]:
             if step.part is not None and self.parts[step.part].cell.is_test:
-                self._lose(step, "The notebook had used up all of its time before this test.")
+                self._record_abort(step, "The notebook had used up all of its time before this test.")
         for part in self.parts:
             if part.cell.is_test and part.cell.name not in self.result.verdicts:  # it holds no code
                 self.result.verdicts[part.cell.name] = Verdict(part.cell.points)
 
-    def _replay(self, sound: list[Step], session: Session) -> bool:
-        for step in sound:
+    def _replay(self, completed: list[Step], session: Session) -> bool:
+        """Run the completed steps again, to restore their variables. If one is aborted, drop it and return False."""
+        for step in completed:
             try:
                 session.run(step.request, self.limits.seconds, in_checker=step.in_checker)
             except SessionAborted:
-                sound.remove(step)
+                completed.remove(step)
                 return False
         return True
 
-    def _take(self, step: Step, session: Session) -> bool:
-        """Run a step for the first time, and say whether the session can go on."""
+    def _run_step(self, step: Step, session: Session) -> bool:
+        """Run a step for the first time and record what happened. Return whether the session can still be used."""
         is_own = step.request["kind"] == "own"
         seconds = self.limits.seconds
-        if is_own and self.lost_statements >= _PATIENCE:
+        if is_own and self.aborted_statements >= _MAX_ABORTS_AT_FULL_TIME:
             seconds = max(seconds / 10, min(seconds, 1))
         try:
             reply = session.run(step.request, seconds, in_checker=step.in_checker)
-            if "MemoryError" in str(reply.get("error")):  # what it took may still be held
+            if "MemoryError" in str(reply.get("error")):  # the process may still hold the memory, so replace it
                 raise SessionAborted(f"It needed more than {self.limits.memory // MB} MB of memory.")
             if step.in_checker and step.part is not None and reply["error"] and reply["error"]["lacks_module"]:
-                raise LaunchError(f"the test {self.parts[step.part].label} cannot run. {describe(reply['error'])}")
+                raise LaunchError(
+                    f"the test {self.parts[step.part].label} cannot run. {describe_error(reply['error'])}"
+                )
             if step.part is not None:
-                self._record(step, step.part, reply)
+                self._record_reply(step, step.part, reply)
             return True
-        except SessionAborted as loss:
-            cause = str(loss)
+        except SessionAborted as error:
+            cause = str(error)
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
             cause = "Its reply could not be read."
-        self.lost_statements += is_own
-        self._lose(step, cause)
+        self.aborted_statements += is_own
+        self._record_abort(step, cause)
         return False
 
-    def _record(self, step: Step, k: int, reply: dict[str, Any]) -> None:
+    def _record_reply(self, step: Step, k: int, reply: dict[str, Any]) -> None:
         cell = self.parts[k].cell
         if cell.name not in self.original.with_hidden:  # what a hidden test prints could give it away
             self.collector.add(k, reply["outputs"])
         if cell.is_test:
             if reply["error"]:
                 reply["error"]["wanted"] = step.request.get("wanted", sorted(self.original.answer_names))
-            self._score(k, judge(reply, cell, self.original.source(cell)))
+            self._record_verdict(k, judge(reply, cell, self.original.source(cell)))
         elif reply["error"]:
-            self._fail(k, printable(reply["error"]["name"], 100), describe(reply["error"]))
+            self._record_error(k, printable(reply["error"]["name"], 100), describe_error(reply["error"]))
 
-    def _lose(self, step: Step, cause: str) -> None:
+    def _record_abort(self, step: Step, cause: str) -> None:
+        """Record that a step did not finish or was never started. A test then scores zero."""
         if step.part is not None and self.parts[step.part].cell.is_test:
-            self._score(step.part, Verdict(0.0, cause))
-            self._note(f"{self.parts[step.part].label} was lost. {cause}")
+            self._record_verdict(step.part, Verdict(0.0, cause))
+            self._add_note(f"{self.parts[step.part].label} was lost. {cause}")
         elif step.part is not None:
-            self._fail(step.part, "Stopped", cause)
+            self._record_error(step.part, "Stopped", cause)
 
-    def _score(self, k: int, verdict: Verdict) -> None:
+    def _record_verdict(self, k: int, verdict: Verdict) -> None:
         self.result.verdicts[self.parts[k].cell.name] = verdict
         if verdict.feedback:
             self.collector.add_error(k, "TestFailed", verdict.feedback)
-        if refused := refusal(verdict.feedback):
-            self._note(f"Not allowed, in an answer: {refused}.")
+        if forbidden := forbidden_action(verdict.feedback):
+            self._add_note(f"Not allowed, in an answer: {forbidden}.")
 
-    def _fail(self, k: int, name: str, text: str) -> None:
+    def _record_error(self, k: int, name: str, text: str) -> None:
+        """Record an error in a cell that is not a test."""
         self.collector.add_error(k, name, text)
-        if refused := refusal(text):
-            self._note(f"Not allowed, in {self.parts[k].label}: {refused}.")
-        elif k not in self.failed and name != "NotImplementedError":
-            self.failed.add(k)
-            self._note(f"Running {self.parts[k].label} failed. {' '.join(text.split())[:300]}")
+        if forbidden := forbidden_action(text):
+            self._add_note(f"Not allowed, in {self.parts[k].label}: {forbidden}.")
+        elif k not in self.noted_failures and name != "NotImplementedError":
+            self.noted_failures.add(k)
+            self._add_note(f"Running {self.parts[k].label} failed. {' '.join(text.split())[:300]}")
 
-    def _note(self, note: str) -> None:
+    def _add_note(self, note: str) -> None:
         if note not in self.result.notes and len(self.result.notes) < 20:
             self.result.notes.append(note)

@@ -1,4 +1,4 @@
-"""The instructor's notebook, from which every repair starts."""
+"""The instructor's version of a notebook, from which a submission is rebuilt, and a signature to recognise it by."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,26 +7,27 @@ from typing import Any
 from ml_lab.submission.notebook import statements
 from ml_lab.submission.notebook.cells import Cell
 
-_SHORTEST_TELLING_LINE = 25
+_MIN_LINE_LENGTH = 25  # shorter lines are too common to identify a notebook
 
 
 @dataclass(frozen=True, eq=False)
 class Signature:
-    """What tells one notebook from another."""
+    """The features that distinguish one assignment's notebook from another's."""
 
     name: str
-    lines: frozenset[str]
-    graded: frozenset[str]
-    functions: frozenset[str]
+    lines: frozenset[str]  # its longer lines of text and code
+    graded: frozenset[str]  # the nbgrader ids of its graded cells and answer cells
+    functions: frozenset[str]  # the names of the functions and classes that its answers define
 
     @classmethod
     def of(cls, name: str, cells: list[Cell], *, is_original: bool = True) -> "Signature":
+        """Make a signature. A submission may have lost its metadata, so any of its cells may be an answer."""
         given = [cell for cell in cells if not (is_original and cell.is_answer)]
         lines = {line.strip() for cell in given for line in cell.source.splitlines()}
         answers = [cell for cell in cells if cell.kind == "code" and (cell.is_answer or not is_original)]
         return cls(
             name,
-            frozenset(line for line in lines if len(line) >= _SHORTEST_TELLING_LINE),
+            frozenset(line for line in lines if len(line) >= _MIN_LINE_LENGTH),
             frozenset(cell.name for cell in cells if cell.is_graded or cell.is_answer),
             frozenset().union(*(statements.functions(cell.source) for cell in answers)),
         )
@@ -40,10 +41,12 @@ class Signature:
 
 @dataclass(frozen=True, eq=False)
 class Original:
+    """One of an assignment's notebooks, as the instructor wrote it."""
+
     name: str
     cells: list[Cell]  # as handed out
     metadata: dict[str, Any]
-    with_hidden: dict[str, str] = field(default_factory=dict)  # the whole text of each test that has a hidden part
+    with_hidden: dict[str, str] = field(default_factory=dict)  # the full source of each test with a hidden part, by id
     model: str = ""  # the code of the model answers, which a student's folder lacks
 
     @cached_property
@@ -66,6 +69,7 @@ class Original:
 
     @property
     def has_checker(self) -> bool:
+        """Whether the tests run in the checker, which is a separate process from the student's."""
         return self._settings.get("separate_checker") is True
 
     @property
@@ -73,10 +77,11 @@ class Original:
         """The subpackages of ml_lab that the student's process may load."""
         allowed = {"datasets", "plots", *map(str, self._settings.get("allowed_imports", ()))}
         if not self.has_checker and any("ml_lab.checks" in self.source(cell) for cell in self.cells):
-            allowed.add("checks")  # its tests run there, and need it
+            allowed.add("checks")  # with no checker, the tests run in the student's process and import it
         return tuple(sorted(name for name in allowed if name.isidentifier() and not name.startswith("_")))
 
     def source(self, cell: Cell) -> str:
+        """Return a cell's source, including any hidden tests."""
         return self.with_hidden.get(cell.name, cell.source)
 
     @property

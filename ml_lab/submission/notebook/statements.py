@@ -10,24 +10,26 @@ from functools import lru_cache
 
 _WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|timeit|capture|prun)\b.*\n")
 _BEGINS_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
-_LONGEST_SALVAGE = 30  # unindented lines that one statement may span, in a cell with a syntax error
+_MAX_CHUNKS_PER_STATEMENT = 30  # in a cell with a syntax error: see `_chunks`
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SCOPES = (*_DEFINITIONS, ast.Lambda, ast.comprehension)
-_parsing = threading.Lock()  # neither the parser nor catch_warnings is safe in threads
+_parser_lock = threading.Lock()  # neither the parser nor catch_warnings is thread-safe
 
 
 @dataclass(frozen=True)
 class Statement:
+    """One top-level statement of a cell."""
+
     text: str
     binds: frozenset[str] = frozenset()  # global names that it assigns, defines or imports
     uses: frozenset[str] = frozenset()  # global names that it reads, now or when its functions are called
     changes: frozenset[str] = frozenset()  # global names whose values it may change in place
-    function: str = ""  # the function or class that it defines
-    is_stub: bool = False  # a function that only raises NotImplementedError
+    function: str = ""  # the name of the function or class that it defines, if any
+    is_stub: bool = False  # it defines a function that only raises NotImplementedError
 
 
 def as_python(source: str) -> str:
-    """Translate IPython's magics and shell commands."""
+    """Translate IPython's magics and shell commands into plain Python."""
     source = _WRAPPING_MAGIC.sub("", source)
     if parse(source) is not None:
         return source
@@ -42,7 +44,8 @@ def as_python(source: str) -> str:
 
 
 def parse(source: str) -> ast.Module | None:
-    with _parsing, warnings.catch_warnings(action="ignore"):
+    """Return the syntax tree, or None if the source cannot be parsed."""
+    with _parser_lock, warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(source)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -51,10 +54,10 @@ def parse(source: str) -> ast.Module | None:
 
 @lru_cache(maxsize=512)
 def split(source: str) -> tuple[Statement, ...]:
-    """Split a cell into its top-level statements. A syntax error spoils only the one that it is in."""
+    """Split a cell into its top-level statements. One that has a syntax error does not affect the others."""
     source = as_python(source)
     tree = parse(source)
-    return tuple(_salvaged(source) if tree is None else _top_level(source, tree))
+    return tuple(_split_despite_syntax_error(source) if tree is None else _top_level_statements(source, tree))
 
 
 def binds(source: str) -> frozenset[str]:
@@ -70,6 +73,7 @@ def changes(source: str) -> frozenset[str]:
 
 
 def functions(source: str) -> set[str]:
+    """Return the names of the functions and classes that a cell defines at its top level."""
     return {statement.function for statement in split(source) if statement.function}
 
 
@@ -81,14 +85,19 @@ def is_code(source: str) -> bool:
     )
 
 
-def _salvaged(source: str) -> Iterator[Statement]:
-    """Take, again and again, the fewest chunks that parse. One that starts no such run is kept, to fail alone."""
-    chunks, start = _chunks(source), 0
+def _split_despite_syntax_error(source: str) -> Iterator[Statement]:
+    """Yield the statements of a cell that does not parse as a whole.
+
+    From each starting point, take the fewest consecutive chunks that parse together. If there are none, the first
+    chunk becomes a statement of its own, which will raise the syntax error when it is run.
+    """
+    chunks = _chunks(source)
+    start = 0
     while start < len(chunks):
-        for end in range(start + 1, min(start + _LONGEST_SALVAGE, len(chunks)) + 1):
+        for end in range(start + 1, min(start + _MAX_CHUNKS_PER_STATEMENT, len(chunks)) + 1):
             text = as_python(chunks[start]) if end == start + 1 else "".join(chunks[start:end])
             if (tree := parse(text)) is not None:
-                yield from _top_level(text, tree)
+                yield from _top_level_statements(text, tree)
                 start = end
                 break
         else:
@@ -106,44 +115,51 @@ def _chunks(source: str) -> list[str]:
     return chunks
 
 
-def _top_level(source: str, tree: ast.Module) -> Iterator[Statement]:
+def _top_level_statements(source: str, tree: ast.Module) -> Iterator[Statement]:
+    """Cut each statement's text out of the source. A final semicolon is kept, since it hides the cell's value."""
     lines = source.encode().split(b"\n")  # the tree counts columns in bytes
     for node in tree.body:
-        first = min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", []))])
-        own = lines[first - 1 : node.end_lineno]
-        own[-1], rest = own[-1][: node.end_col_offset], own[-1][node.end_col_offset :]
-        own[0] = own[0][node.col_offset :]
-        silenced = ";" if node is tree.body[-1] and rest.strip().startswith(b";") else ""
+        first_line = min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", []))])
+        node_lines = lines[first_line - 1 : node.end_lineno]
+        rest = node_lines[-1][node.end_col_offset :]
+        node_lines[-1] = node_lines[-1][: node.end_col_offset]
+        node_lines[0] = node_lines[0][node.col_offset :]
+        semicolon = ";" if node is tree.body[-1] and rest.strip().startswith(b";") else ""
         try:
-            yield _analyse(b"\n".join(own).decode() + silenced, node)
+            yield _analyse(b"\n".join(node_lines).decode() + semicolon, node)
         except RecursionError:
-            yield Statement(b"\n".join(own).decode())
+            yield Statement(b"\n".join(node_lines).decode())
 
 
 def _analyse(text: str, node: ast.stmt) -> Statement:
-    top = list(_in_scope(node))
-    changed = [part.target for part in top if isinstance(part, ast.AugAssign)]
-    changed += [p for p in top if isinstance(p, ast.Subscript | ast.Attribute) and not isinstance(p.ctx, ast.Load)]
-    calls = [part.value for part in top if isinstance(part, ast.Expr) and isinstance(part.value, ast.Call)]
+    """Find the global names that a statement binds, uses and may change in place.
+
+    `x += 1`, `x[0] = 1`, `x.a = 1` and a method call whose result is discarded, such as `x.sort()`, all change `x`.
+    """
+    nodes = list(_walk_same_scope(node))
+    changed = [part.target for part in nodes if isinstance(part, ast.AugAssign)]
+    changed += [p for p in nodes if isinstance(p, ast.Subscript | ast.Attribute) and not isinstance(p.ctx, ast.Load)]
+    calls = [part.value for part in nodes if isinstance(part, ast.Expr) and isinstance(part.value, ast.Call)]
     changed += [call.func for call in calls if isinstance(call.func, ast.Attribute)]
     return Statement(
         text,
-        frozenset(_bound(top)),
-        frozenset(_used(node)),
+        frozenset(_bound_names(nodes)),
+        frozenset(_free_names(node)),
         frozenset(filter(None, map(_base_name, changed))),
         node.name if isinstance(node, _DEFINITIONS) else "",
         isinstance(node, ast.FunctionDef) and _is_stub(node),
     )
 
 
-def _in_scope(node: ast.AST) -> Iterator[ast.AST]:
+def _walk_same_scope(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield a node and its descendants, without entering functions, classes or the `for` clauses of comprehensions."""
     yield node
     if not isinstance(node, _SCOPES):
         for child in ast.iter_child_nodes(node):
-            yield from _in_scope(child)
+            yield from _walk_same_scope(child)
 
 
-def _bound(nodes: list[ast.AST]) -> Iterator[str]:
+def _bound_names(nodes: list[ast.AST]) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             yield node.id
@@ -153,23 +169,25 @@ def _bound(nodes: list[ast.AST]) -> Iterator[str]:
             yield node.name
 
 
-def _used(node: ast.AST) -> set[str]:
+def _free_names(node: ast.AST) -> set[str]:
+    """Return the names that a node reads, without the local variables of its functions and comprehensions."""
     if isinstance(node, ast.Name):
         return {node.id} if isinstance(node.ctx, ast.Load) else set()
-    used = set().union(*map(_used, ast.iter_child_nodes(node)))
+    used = set().union(*map(_free_names, ast.iter_child_nodes(node)))
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
         body = node.body if isinstance(node.body, list) else [node.body]
-        local = set(_bound([part for child in body for part in _in_scope(child)]))
+        local = set(_bound_names([part for child in body for part in _walk_same_scope(child)]))
         local |= {argument.arg for argument in ast.walk(node.args) if isinstance(argument, ast.arg)}
-        shared = {name for part in ast.walk(node) if isinstance(part, ast.Global) for name in part.names}
-        used = (used - (local - shared)) | _used(node.args)
+        declared_global = {name for part in ast.walk(node) if isinstance(part, ast.Global) for name in part.names}
+        used = (used - (local - declared_global)) | _free_names(node.args)
     elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
-        used -= set(_bound([part for loop in node.generators for part in ast.walk(loop.target)]))
-        used |= _used(node.generators[0].iter)
+        used -= set(_bound_names([part for loop in node.generators for part in ast.walk(loop.target)]))
+        used |= _free_names(node.generators[0].iter)
     return used
 
 
 def _base_name(node: ast.AST) -> str:
+    """Return "x" for an expression such as `x.a[0].b`, or "" if it does not start with a name."""
     while isinstance(node, ast.Subscript | ast.Attribute):
         node = node.value
     return node.id if isinstance(node, ast.Name) else ""

@@ -1,4 +1,8 @@
-"""Finding which of a submission's cells stands for which of the original's, however much metadata is lost."""
+"""Matching a submission's cells to the original's, even if their metadata is lost.
+
+Here `cells` are the submission's and `given` are the original's. A `position` is an index into `cells`, and an
+`origin` is an index into `given`.
+"""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -12,29 +16,30 @@ from ml_lab.submission.notebook.cells import Cell
 
 @dataclass(frozen=True)
 class Alignment:
-    """`origins` and `in_order` map a submission's positions to the original's, and `stand_ins` maps them back."""
+    """Which of a submission's cells corresponds to which of the original's."""
 
-    origins: dict[int, int]  # every cell that was recognised, copies and moved cells included
-    in_order: dict[int, int]  # the longest run of them that is in the original's order, with one cell for each
-    stand_ins: dict[int, int]  # the cell that is in order, or else the first copy
+    origins: dict[int, int]  # position to origin, for every matched cell, including copies and moved cells
+    in_order: dict[int, int]  # the largest subset of `origins` that is in the original's order and repeats no origin
+    primary: dict[int, int]  # origin to the position of its main match: the one in `in_order`, or else the first
 
 
 def align(cells: list[Cell], given: list[Cell]) -> Alignment:
-    origins = _by_identity(cells, given)
+    """Match the cells that can be identified exactly, then match approximately within each gap between those."""
+    origins = _match_exactly(cells, given)
     bounds = [(-1, -1), *_longest_in_order(origins).items(), (len(cells), len(given))]
     for (after, given_after), (before, given_before) in pairwise(bounds):
-        loose = [k for k in range(after + 1, before) if k not in origins]
-        lacking = [k for k in range(given_after + 1, given_before) if k not in origins.values()]
-        origins |= _by_likeness(loose, lacking, cells, given)
+        unmatched = [k for k in range(after + 1, before) if k not in origins]
+        missing = [k for k in range(given_after + 1, given_before) if k not in origins.values()]
+        origins |= _match_approximately(unmatched, missing, cells, given)
     in_order = _longest_in_order(origins)
-    stand_ins = {origin: position for position, origin in in_order.items()}
+    primary = {origin: position for position, origin in in_order.items()}
     for position, origin in sorted(origins.items()):
-        stand_ins.setdefault(origin, position)
-    return Alignment(origins, in_order, stand_ins)
+        primary.setdefault(origin, position)
+    return Alignment(origins, in_order, primary)
 
 
-def _by_identity(cells: list[Cell], given: list[Cell]) -> dict[int, int]:
-    """Recognise cells by nbgrader's id, the notebook's id, their exact text, or the function that they define."""
+def _match_exactly(cells: list[Cell], given: list[Cell]) -> dict[int, int]:
+    """Match cells by nbgrader's id, their exact text, Jupyter's cell id, or a function that they define."""
     by_name = {cell.name: k for k, cell in enumerate(given) if cell.name}
     by_id = {cell.id: k for k, cell in enumerate(given) if cell.id}
     by_text = defaultdict(list)
@@ -47,13 +52,14 @@ def _by_identity(cells: list[Cell], given: list[Cell]) -> dict[int, int]:
         for name in statements.functions(cell.source)
     }
 
-    origins, last = {}, -1
+    origins = {}
+    last = -1
     for position, cell in enumerate(cells):
-        twins = by_text.get(cell.source.strip(), []) if cell.source.strip() else []
+        same_text = by_text.get(cell.source.strip(), []) if cell.source.strip() else []
         if cell.name in by_name:
             origins[position] = by_name[cell.name]
-        elif twins:
-            origins[position] = next((k for k in twins if k > last), twins[-1])
+        elif same_text:
+            origins[position] = next((k for k in same_text if k > last), same_text[-1])
         elif cell.id in by_id and given[by_id[cell.id]].kind == cell.kind:
             origins[position] = by_id[cell.id]
         last = origins.get(position, last)
@@ -67,42 +73,49 @@ def _by_identity(cells: list[Cell], given: list[Cell]) -> dict[int, int]:
 
 
 def _longest_in_order(origins: dict[int, int]) -> dict[int, int]:
-    """Return a longest increasing subsequence. Of a cell and its copy, it prefers the first."""
-    ends: list[int] = []  # for each length, the last cell of the run that ends earliest in the original
-    previous: dict[int, int | None] = {}  # the cell before each one in its run
+    """Return a longest subsequence whose origins increase. Between a cell and its copy, prefer the earlier one."""
+    ends: list[int] = []  # for each length, the last position of the subsequence that ends at the smallest origin
+    previous: dict[int, int | None] = {}  # for each position, the one before it in its subsequence
     for position, origin in sorted(origins.items()):
         length = bisect_left(ends, origin, key=origins.__getitem__)
         if length == len(ends) or origins[ends[length]] != origin:
             previous[position] = ends[length - 1] if length else None
             ends[length : length + 1] = [position]
-    run, last = [], ends[-1] if ends else None
+    subsequence = []
+    last = ends[-1] if ends else None
     while last is not None:
-        run.append(last)
+        subsequence.append(last)
         last = previous[last]
-    return {position: origins[position] for position in reversed(run)}
+    return {position: origins[position] for position in reversed(subsequence)}
 
 
-def _by_likeness(loose: list[int], lacking: list[int], cells: list[Cell], given: list[Cell]) -> dict[int, int]:
-    """Pair the cells that are left between two recognised ones: edited cells by their words, then answers by kind."""
+def _match_approximately(
+    unmatched: list[int], missing: list[int], cells: list[Cell], given: list[Cell]
+) -> dict[int, int]:
+    """Match the `unmatched` positions in one gap to the origins that are `missing` from it.
+
+    A cell that is not an answer is matched by the similarity of its words. An answer may share no words with the
+    original, so it is matched to the first remaining cell of the same kind that is in the right place and not blank.
+    """
     found: dict[int, int] = {}
-    for origin in lacking:
+    for origin in missing:
         if not given[origin].is_answer:
-            free = [k for k in loose if k not in found and cells[k].kind == given[origin].kind]
-            likeness = {k: _likeness(given[origin].source, cells[k].source) for k in free}
-            if likeness and max(likeness.values()) >= 0.6:
-                found[max(likeness, key=likeness.__getitem__)] = origin
-    for origin in lacking:
+            candidates = [k for k in unmatched if k not in found and cells[k].kind == given[origin].kind]
+            similarity = {k: _similarity(given[origin].source, cells[k].source) for k in candidates}
+            if similarity and max(similarity.values()) >= 0.6:
+                found[max(similarity, key=similarity.__getitem__)] = origin
+    for origin in missing:
         if given[origin].is_answer:
             after = max((k for k, other in found.items() if other < origin), default=-1)
             before = min((k for k, other in found.items() if other > origin), default=len(cells))
-            free = [k for k in loose if after < k < before and cells[k].kind == given[origin].kind]
-            if free := [k for k in free if k not in found and cells[k].source.strip()]:
-                found[free[0]] = origin
+            candidates = [k for k in unmatched if after < k < before and cells[k].kind == given[origin].kind]
+            if candidates := [k for k in candidates if k not in found and cells[k].source.strip()]:
+                found[candidates[0]] = origin
     return found
 
 
-def _likeness(original: str, edited: str) -> float:
-    """Return the share of the original's words that are still there, in order."""
+def _similarity(original: str, edited: str) -> float:
+    """Return the fraction of the original's words that are still in the edited text, in the same order."""
     words = original.split()
     blocks = SequenceMatcher(None, words, edited.split()[:2000], autojunk=False).get_matching_blocks()
     return sum(block.size for block in blocks) / max(len(words), 1)
