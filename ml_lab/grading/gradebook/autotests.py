@@ -1,4 +1,4 @@
-"""Tests that nbgrader writes itself from `### AUTOTEST` lines, by running the model answers at release."""
+"""Support for the tests that `nbgrader generate_assignment` generates from `### AUTOTEST` lines."""
 
 import re
 from dataclasses import replace
@@ -16,21 +16,25 @@ _DIRECTIVE = re.compile(r"(?m)^\s*#+\s*(HASHED\s+)?AUTOTEST\b")
 
 
 def with_generated_tests(assignment: Assignment, database: Database) -> Assignment:
-    """Take such tests from the gradebook. In the source notebook they are only comments, so any answer would pass."""
+    """Return the assignment with each AUTOTEST cell replaced by the test that nbgrader stored in the gradebook.
+
+    In the source notebook these lines are only comments, so any answer would pass.
+    """
     sources = table(api.SourceCell)
     notebooks = table(api.Notebook)
     assignments = table(api.Assignment)
     query = sql.select(notebooks.c.name, sources.c.name, sources.c.source, sources.c.checksum)
     query = query.select_from(sources.join(notebooks).join(assignments)).where(assignments.c.name == assignment.name)
-    stored = {(row[0], row[1]): row[2:] for row in database.transaction(lambda link: link.execute(query).all())}
+    rows = database.transaction(lambda connection: connection.execute(query).all())
+    stored = {(row[0], row[1]): row[2:] for row in rows}  # (source, checksum) by (notebook, cell)
 
     originals = []
     registered = {}
     for original in assignment.originals:
         cells = list(original.cells)  # as handed out
-        whole = list(assignment.registered[original.name])  # with the hidden tests
+        full_cells = list(assignment.registered[original.name])  # with the hidden tests
         hidden = dict(original.with_hidden)
-        for k, cell in enumerate(whole):
+        for k, cell in enumerate(full_cells):
             if cell.is_test and _DIRECTIVE.search(cell.source):
                 source, checksum = stored.get((original.name, cell.name), (cell.source, ""))
                 if source == cell.source:
@@ -39,11 +43,11 @@ def with_generated_tests(assignment: Assignment, database: Database) -> Assignme
                     )
                 visible = new_code_cell(source, metadata={"nbgrader": cell.role})
                 ClearHiddenTests(config=assignment.config).preprocess_cell(visible, {}, k)
-                whole[k] = replace(cell, source=source, role=cell.role | {"checksum": checksum})
+                full_cells[k] = replace(cell, source=source, role=cell.role | {"checksum": checksum})
                 cells[k] = replace(cells[k], source=visible.source)
                 hidden.pop(cell.name, None)
                 if visible.source.strip() != source.strip():
                     hidden[cell.name] = source
         originals.append(replace(original, cells=cells, with_hidden=hidden))
-        registered[original.name] = whole
+        registered[original.name] = full_cells
     return replace(assignment, originals=tuple(originals), registered=registered)

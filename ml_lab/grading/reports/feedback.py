@@ -1,4 +1,7 @@
-"""One self-contained page for a student: their points, hints, code and figures, and no hidden test or answer."""
+"""A student's feedback page: one HTML file with their points, hints, code and figures.
+
+It shows no hidden test and no model answer.
+"""
 
 import mimetypes
 import re
@@ -50,13 +53,13 @@ def feedback_page(assignment: Assignment, rules: Rules, mark: StudentMark) -> st
 def _blocks(
     assignment: Assignment, original: Original, mark: StudentMark, counted: list[str]
 ) -> Iterator[dict[str, Any]]:
-    """Yield what the template needs to show each cell of the graded notebook."""
+    """Yield what the template needs to show each cell of the graded notebook. `counted` are the cells that score."""
     assert mark.record is not None
     assert mark.result is not None
     handed_out = {cell.name: cell for cell in original.cells if cell.is_locked}
-    texts = {cell.source for cell in original.cells if not cell.is_answer}
+    instructors_texts = {cell.source for cell in original.cells if not cell.is_answer}
     for cell, is_own, outputs in graded_cells(assignment.folder("autograded", mark.student.key), original):
-        cell = handed_out.get(cell.name, cell)  # the stored one holds hidden tests and marking schemes
+        cell = handed_out.get(cell.name, cell)  # the stored cell may hold hidden tests or a marking scheme
         name = f"{original.name}/{cell.name}"
         block: dict[str, Any] = {"name": cell.name, "anchor": name, "is_own": is_own, "outputs": [], "grade": None}
         block["comment"] = html.markdown(mark.record.comments.get(name, ""), is_trusted=False)
@@ -67,14 +70,15 @@ def _blocks(
             block |= {"kind": "test", "feedback": mark.result.tests[name].feedback}
             block["is_hidden"] = cell.name in original.with_hidden
         elif cell.kind == "code":
-            block |= {"kind": "code", "html": html.python(cell.source), "outputs": list(map(_output, outputs))}
+            block |= {"kind": "code", "html": html.python(cell.source), "outputs": list(map(_output_block, outputs))}
         else:
-            text = _with_pictures(cell, assignment.files)
-            block |= {"kind": "text", "html": html.markdown(text, is_trusted=cell.source in texts)}
+            text = _with_embedded_pictures(cell, assignment.files)
+            block |= {"kind": "text", "html": html.markdown(text, is_trusted=cell.source in instructors_texts)}
         yield block
 
 
-def _output(output: dict[str, Any]) -> dict[str, Any]:
+def _output_block(output: dict[str, Any]) -> dict[str, Any]:
+    """Return what the template needs to show one output of a cell: an error, a figure or text."""
     if output["output_type"] == "error":
         return {"kind": "error", "text": output["evalue"]}
     # Stock nbgrader or Jupyter may have saved this notebook since we did, so its outputs are sanitised again.
@@ -92,7 +96,7 @@ def _output(output: dict[str, Any]) -> dict[str, Any]:
     return {"kind": "text", "text": "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))}
 
 
-def _with_pictures(cell: Cell, files: dict[str, bytes]) -> str:
+def _with_embedded_pictures(cell: Cell, files: dict[str, bytes]) -> str:
     """Embed pasted pictures and the assignment's picture files as data URLs, so that the page needs no other file."""
     text = cell.source
     pictures = {}

@@ -1,4 +1,4 @@
-"""Markdown, mathematics and code as HTML that needs no script and no network."""
+"""Rendering Markdown, mathematics and code as HTML that needs no JavaScript and no network."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,8 @@ _MATHML_ATTRIBUTES = """
 _ATTRIBUTES = {tag: set(_MATHML_ATTRIBUTES.split()) for tag in _MATHML.split()}
 _ATTRIBUTES |= {"a": {"href"}, "img": {"src", "alt"}, "div": {"class"}, "ol": {"start"}}
 _TAGS = nh3.ALLOWED_TAGS | set(_MATHML.split())
-_LONGEST_FORMULA, _LONGEST_COLOURED = 5000, 50_000
+_MAX_FORMULA_CHARACTERS = 5000
+_MAX_HIGHLIGHTED_CHARACTERS = 50_000
 _FORMATTER = HtmlFormatter(nowrap=True)
 _LEXER = PythonLexer()
 
@@ -41,17 +42,20 @@ def render_page(template: str, **values: Any) -> str:
 
 @lru_cache(maxsize=256)
 def markdown(text: str, *, is_trusted: bool) -> Markup:
-    """Render a cell. In a student's, tags stay text."""
+    """Render Markdown as sanitised HTML. Unless it is trusted, as the instructor's is, HTML tags are shown as text."""
     html = _parser(is_trusted).render(text)
     safe = nh3.clean(
-        html, tags=_TAGS, attributes=_ATTRIBUTES, attribute_filter=_keep_address, url_schemes={"https", "http", "data"}
+        html, tags=_TAGS, attributes=_ATTRIBUTES, attribute_filter=_filter_url, url_schemes={"https", "http", "data"}
     )
     return Markup(safe)
 
 
 @lru_cache(maxsize=256)
 def python(source: str) -> Markup:
-    return Markup(highlight(source, _LEXER, _FORMATTER) if len(source) < _LONGEST_COLOURED else escape(source))
+    """Render code with syntax highlighting, or as plain text if it is very long."""
+    return Markup(
+        highlight(source, _LEXER, _FORMATTER) if len(source) < _MAX_HIGHLIGHTED_CHARACTERS else escape(source)
+    )
 
 
 @cache
@@ -70,27 +74,29 @@ def _parser(is_trusted: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": is_trusted}).enable(["table", "strikethrough"])
     parser.use(dollarmath_plugin, double_inline=True, allow_labels=False).use(amsmath_plugin)
     for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
-        parser.add_render_rule(kind, _formula)
+        parser.add_render_rule(kind, _render_formula)
     return parser
 
 
-def _formula(_: Any, tokens: Sequence[Any], position: int, *__: Any) -> str:
-    latex, is_inline = tokens[position].content, tokens[position].type == "math_inline"
-    # Browsers lay out MathML themselves, but know no equation numbers.
+def _render_formula(_: Any, tokens: Sequence[Any], position: int, *__: Any) -> str:
+    """A markdown-it rule that converts LaTeX to MathML. If that fails, the LaTeX is shown as code."""
+    latex = tokens[position].content
+    is_inline = tokens[position].type == "math_inline"
+    # Browsers do not number MathML equations, so write a tag as text. Then simplify the LaTeX for the converter.
     source = re.sub(r"\\tag\*?\{([^{}]*)\}", r"\\qquad\\text{(\1)}", latex)
     source = re.sub(r"\{(align|aligned|gather|gathered|split)\*?\}", "{align*}", source)
     source = re.sub(r"\\(begin|end)\{equation\*?\}", "", source)
     source = re.sub(r"\\(mathbf|mathcal|mathbb|mathrm|boldsymbol)\s*([A-Za-z0-9]|\\[A-Za-z]+)", r"\\\1{\2}", source)
     try:
-        if len(source) > _LONGEST_FORMULA:
+        if len(source) > _MAX_FORMULA_CHARACTERS:
             raise ValueError("too long")
         return str(convert(source, display="inline" if is_inline else "block"))
-    except Exception:  # the converter has no one class for bad input
+    except Exception:  # the converter raises many unrelated exceptions on bad input
         return f"<code>{escape(latex)}</code>"
 
 
-def _keep_address(tag: str, attribute: str, value: str) -> str | None:
-    """Keep pictures that are in the page, and links that work from anywhere."""
+def _filter_url(tag: str, attribute: str, value: str) -> str | None:
+    """Keep an image's source only if it is embedded, and a link only if it is a web address. None removes it."""
     if attribute == "src":
         return value if value.startswith("data:image/") else None
     return value if attribute != "href" or value.startswith(("https://", "http://")) else None

@@ -21,6 +21,8 @@ _JOURNAL = ".ml-lab-marks.jsonl"
 
 
 class OutFolder:
+    """Writes files to the results folder, with a journal by which a later run can tell which files are ours."""
+
     def __init__(self, path: Path) -> None:
         if path.exists() and not path.is_dir():
             raise UserError(f"{path} is a file. Give --out a folder.")
@@ -37,7 +39,7 @@ class OutFolder:
                         self._earlier.setdefault(name, {})[digest] = key
 
     def keep(self, name: str, key: str) -> bool:
-        """Keep the file if it is there and was made from `key`, and say whether it was."""
+        """Say whether the file is unedited and was made from `key`. If so, it is up to date and `finish` keeps it."""
         digest = _digest(self.path / name)
         if is_current := self._earlier.get(name, {}).get(digest) == key:
             self._current[name] = (key, digest)
@@ -71,6 +73,7 @@ class OutFolder:
         replace_file(self.path / _JOURNAL, "\n".join(lines).encode("ascii"))
 
     def _move_aside(self, path: Path) -> None:
+        """Rename a file that we must not overwrite, such as grades.csv to grades.kept-1.csv, and warn about it."""
         names = (path.with_stem(f"{path.stem}.kept-{k}") for k in count(1))
         aside = next(name for name in names if not name.exists())
         path.rename(aside)
@@ -78,6 +81,7 @@ class OutFolder:
 
 
 def _digest(path: Path) -> str:
+    """Return the hash of a file's bytes, or "" if it cannot be read."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
