@@ -17,7 +17,7 @@ from ml_lab.course.notebooks import notebook_bytes, read_notebook
 from ml_lab.course.packing import own_requirements, zipped
 from ml_lab.course.release import load_settings, student_notebook
 
-_SETTINGS = ("_config.yml", "_toc.yml", "nbgrader_config.py", "conftest.py", "LICENSE")
+_TOP_LEVEL_FILES = ("_config.yml", "_toc.yml", "nbgrader_config.py", "conftest.py", "LICENSE")
 _STUDENT_PAGES = (
     *(f"book/{page}.md" for page in ("prerequisites", "map", "notation", "glossary", "references")),
     *("book/_static/map.svg", "LICENSE"),
@@ -32,9 +32,11 @@ _STUDENTS_NEED = {
 def instructor_files(course: Course) -> dict[str, bytes]:
     """Return the book, the solutions and the settings, by their paths in a course folder."""
     paths = [*files_under(course.root / "book"), *files_under(course.root / "solutions")]
-    files = _read(course.root, paths + [course.root / name for name in _SETTINGS])
+    files = _read_files(course.root, paths + [course.root / name for name in _TOP_LEVEL_FILES])
     for assignment in course.assignments:
-        files[_name(course, course.student_copy(assignment))] = notebook_bytes(student_notebook(course, assignment))
+        files[_relative_path(course, course.student_copy(assignment))] = notebook_bytes(
+            student_notebook(course, assignment)
+        )
     return files | {
         "README.md": (TEMPLATES / "instructor_readme.md").read_bytes(),
         ".gitignore": (TEMPLATES / "gitignore").read_bytes(),
@@ -44,32 +46,37 @@ def instructor_files(course: Course) -> dict[str, bytes]:
 def student_files(course: Course, released: Mapping[str, NotebookNode] | None = None) -> dict[str, bytes]:
     """Return the notebooks in the table of contents, and the library as a project that pip can install.
 
-    Only what is listed goes in, so a draft notebook or an unpublished assignment is not included.
-    Of the library, only `grading` is left out. `released` holds the student notebooks that the caller has made already.
+    A notebook that is not in `_toc.yml`, such as a draft or an unpublished assignment, is not included. Of the library,
+    only `grading` is left out. `released` holds any student notebooks that the caller has generated already.
     """
     listed = [course.root / f"{page.removesuffix('.ipynb')}.ipynb" for page in parse_toc_yaml(course.root / "_toc.yml")]
     chapters = [path for path in listed if path in course.chapters]
     assignments = [path.stem for path in listed if path in map(course.student_copy, course.assignments)]
 
-    files = _read(course.root, chapters + [course.root / name for name in _STUDENT_PAGES])
-    files |= _read(PACKAGE.parent, [path for path in library_files() if PACKAGE / "grading" not in path.parents])
-    contents = [_link(_name(course, path), read_notebook(path).cells[0].source) for path in chapters]
+    files = _read_files(course.root, chapters + [course.root / name for name in _STUDENT_PAGES])
+    files |= _read_files(PACKAGE.parent, [path for path in library_files() if PACKAGE / "grading" not in path.parents])
+    contents = [_readme_link(_relative_path(course, path), read_notebook(path).cells[0].source) for path in chapters]
     files[f"{ORIGINALS}/README.md"] = b"The assignments as they were handed out. `ml-lab check` reads them.\n"
     files[time_limit.STUDENTS_COPY] = time_limit.students_copy(load_settings(course.root))
     for assignment in assignments:
         notebook = (released or {}).get(assignment) or student_notebook(course, assignment)
-        name = _name(course, course.student_copy(assignment))
-        files[name] = files[f"{ORIGINALS}/{assignment}.ipynb"] = notebook_bytes(notebook)
-        contents.append(_link(name, notebook.cells[0].source))
+        name = _relative_path(course, course.student_copy(assignment))
+        files[name] = notebook_bytes(notebook)
+        files[f"{ORIGINALS}/{assignment}.ipynb"] = files[name]
+        contents.append(_readme_link(name, notebook.cells[0].source))
         folder = course.solution(assignment).parent
-        for data, content in _read(folder, [path for path in files_under(folder) if path.suffix != ".ipynb"]).items():
-            files[f"book/assignments/{data}"] = files[f"{ORIGINALS}/{assignment}/{data}"] = content
+        data_files = [path for path in files_under(folder) if path.suffix != ".ipynb"]
+        for data_name, content in _read_files(folder, data_files).items():
+            files[f"book/assignments/{data_name}"] = content
+            files[f"{ORIGINALS}/{assignment}/{data_name}"] = content
 
-    needs = own_requirements(_STUDENTS_NEED)
+    requirements = own_requirements(_STUDENTS_NEED)
     return files | {
-        "README.md": _fill("student_readme.md", contents="".join(contents), example=next(iter(assignments), "NAME")),
-        "pyproject.toml": _fill(
-            "student_pyproject.toml", version=__version__, dependencies=json.dumps(needs, indent=2)
+        "README.md": _fill_template(
+            "student_readme.md", contents="".join(contents), example=next(iter(assignments), "NAME")
+        ),
+        "pyproject.toml": _fill_template(
+            "student_pyproject.toml", version=__version__, dependencies=json.dumps(requirements, indent=2)
         ),
     }
 
@@ -79,18 +86,20 @@ def student_zip(course: Course, released: Mapping[str, NotebookNode]) -> bytes:
     return zipped({f"ml-lab/{name}": content for name, content in sorted(student_files(course, released).items())})
 
 
-def _read(root: Path, paths: list[Path]) -> dict[str, bytes]:
+def _read_files(root: Path, paths: list[Path]) -> dict[str, bytes]:
+    """Return the content of each file that exists, by its path relative to `root`."""
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in paths if path.is_file()}
 
 
-def _name(course: Course, path: Path) -> str:
+def _relative_path(course: Course, path: Path) -> str:
     return path.relative_to(course.root).as_posix()
 
 
-def _link(name: str, first_cell: str) -> str:
+def _readme_link(name: str, first_cell: str) -> str:
+    """Return a Markdown list item that links to a notebook, with the first line of its first cell as the title."""
     title = first_cell.partition("\n")[0].lstrip("# ")
     return f"- [{title}]({name})\n"
 
 
-def _fill(template: str, **values: str) -> bytes:
+def _fill_template(template: str, **values: str) -> bytes:
     return Template((TEMPLATES / template).read_text(encoding="utf-8")).substitute(values).encode()

@@ -23,6 +23,7 @@ class Course:
 
     @property
     def chapters(self) -> list[Path]:
+        """Every notebook under `book`, except the students' copies of the assignments."""
         notebooks = (path for path in files_under(self.root / "book") if path.suffix == ".ipynb")
         return [path for path in notebooks if path.parent != self.root / "book" / "assignments"]
 
@@ -38,7 +39,7 @@ def is_course(folder: Path) -> bool:
 
 
 def enclosing_course(path: Path, *, otherwise: Course | None = None) -> Course:
-    """Return the course folder that holds `path`."""
+    """Return the course folder that holds `path`. If there is none, return `otherwise`, or raise if that is None."""
     for folder in [path.resolve(), *path.resolve().parents]:
         if is_course(folder):
             return Course(folder)
@@ -48,6 +49,7 @@ def enclosing_course(path: Path, *, otherwise: Course | None = None) -> Course:
 
 
 def installed_course() -> Course:
+    """Return the course that was installed with the library."""
     if not is_course(installed_folder()):
         raise UserError("This is the student's edition, which has no solutions. Install ML Lab from its repository.")
     return Course(installed_folder())

@@ -12,17 +12,20 @@ _MANIFEST = ".ml-lab-files.json"  # each file that we wrote, with its digest
 
 
 def require_replaceable(folder: Path) -> list[Path]:
-    """Return the files that an earlier run left in the folder. Refuse if any has been changed since."""
+    """Return the files that an earlier run generated in the folder.
+
+    Raise `UserError` if one has been changed since, or if the folder is not empty and has no readable manifest.
+    """
     try:
         digests = dict(json.loads((folder / _MANIFEST).read_bytes()))
     except (OSError, ValueError, TypeError):
         require_empty(folder)
         return []
-    ours = {path: digests[name] for name, path in _files(folder).items() if name in digests}
-    for path, digest in ours.items():
+    generated = {path: digests[name] for name, path in _files(folder).items() if name in digests}
+    for path, digest in generated.items():
         if sha256(path.read_bytes()).hexdigest() != digest:
             raise UserError(f"{path} has been changed since it was generated. Move it away, or choose another --out.")
-    return list(ours)
+    return list(generated)
 
 
 def publish(staging: Path, folder: Path) -> None:
@@ -34,7 +37,7 @@ def publish(staging: Path, folder: Path) -> None:
             raise UserError(f"{path} is in the way, and was not generated. Move it away, or choose another --out.")
     for path in old:
         path.unlink()
-    # The manifest goes first, so that an interrupted run can simply be repeated.
+    # The manifest is written first, so that an interrupted run can simply be repeated.
     manifest = json.dumps({name: sha256(content).hexdigest() for name, content in new.items()}, indent=0)
     write_files(folder, {_MANIFEST: manifest.encode()} | new)
 

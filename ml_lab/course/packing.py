@@ -1,4 +1,4 @@
-"""What the students' download and the Gradescope autograder share: each is a zip with a list of requirements."""
+"""Helpers for the students' download and the Gradescope autograder, each a zip with a list of requirements."""
 
 import io
 import re
@@ -8,7 +8,7 @@ from importlib.metadata import requires
 
 
 def zipped(contents: Mapping[str, bytes], *, executable: Collection[str] = ()) -> bytes:
-    """Return a zip with no times in it, so that the same contents give the same bytes."""
+    """Return a zip with fixed timestamps, so that the same contents give the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in contents.items():

@@ -1,5 +1,6 @@
-"""Re-executing a notebook in place, so that the same sources give the same bytes."""
+"""Re-executing notebooks in place, in such a way that the same sources give the same bytes."""
 
+import logging
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,58 +18,67 @@ from ml_lab.course.folder import Course
 from ml_lab.course.notebooks import notebook_bytes, read_notebook
 from ml_lab.course.release import write_student_copy
 
+log = logging.getLogger(__name__)
+
 _CELL_SECONDS = 600
 
 
 def refresh_course(course: Course, notebooks: Sequence[Path], *, progress: Callable[[str, float], None]) -> list[Path]:
     """Refresh these notebooks, or all if none is named, and every student copy. Return the files that changed."""
-    sources = {course.student_copy(name): course.solution(name) for name in course.assignments}
-    # A student copy is blank and cannot run, so naming one means its solution.
-    paths = [sources.get(path.resolve(), path) for path in notebooks] or [*course.chapters, *sources.values()]
+    solutions = {course.student_copy(name): course.solution(name) for name in course.assignments}
+    # A student copy has no answers and cannot run. If one is named, its solution is run instead.
+    paths = [solutions.get(path.resolve(), path) for path in notebooks] or [*course.chapters, *solutions.values()]
     for path in paths:
-        read_notebook(path)  # refuse a mistyped name before minutes of work
-    before = {path: path.read_bytes() if path.exists() else None for path in [*paths, *sources]}
+        read_notebook(path)  # report a missing or damaged file now, not after minutes of work
+    before = {path: path.read_bytes() if path.exists() else None for path in [*paths, *solutions]}
+    log.info("Refreshing %s. Notebooks to run: %d. Each cell may run for %d s.", course.root, len(paths), _CELL_SECONDS)
     for k, path in enumerate(paths):
         progress(f"Running {path.parent.name}/{path.name}", k / len(paths))
         _refresh_notebook(path)
     for name in course.assignments:
+        log.info("Generating the student copy %s.", course.student_copy(name))
         write_student_copy(course, name)
     return [path for path, content in before.items() if path.read_bytes() != content]
 
 
 def _refresh_notebook(path: Path) -> None:
     """Run every cell and store the outputs. If a cell fails, the file is left as it was."""
-    notebook, before = read_notebook(path), path.read_bytes()
+    notebook = read_notebook(path)
+    before = path.read_bytes()
     runner = NotebookClient(
         notebook,
         kernel_name="python3",
-        kernel_manager_class=_OwnKernelManager,
+        kernel_manager_class=_CurrentPythonKernelManager,
         timeout=_CELL_SECONDS,
         coalesce_streams=True,
         record_timing=False,
         resources={"metadata": {"path": str(path.parent)}},
         extra_arguments=["--log-level=ERROR", "--HistoryManager.hist_file=:memory:"],
     )
+    log.info("Running %s.", path)
     try:
         runner.execute()
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
         raise UserError(
-            f"{path} was left unchanged: code cell {runner.code_cells_executed} {_cause(error)}. "
+            f"{path} was left unchanged: code cell {runner.code_cells_executed} {_describe_failure(error)}. "
             "Mend it in Jupyter, then run this again."
         ) from None
     if path.read_bytes() != before:
         raise UserError(f"{path} was saved while it ran, so it was left unchanged. Run this again.")
-    replace_file(path, notebook_bytes(_normalised(notebook)))
+    after = notebook_bytes(_normalised(notebook))
+    replace_file(path, after)
+    outcome = "is unchanged" if after == before else "has changed"
+    log.info("Ran its code cells (%d). The file %s.", runner.code_cells_executed, outcome)
 
 
-class _OwnKernelManager(AsyncKernelManager):
-    """Starts this very Python, whichever kernels the user has registered."""
+class _CurrentPythonKernelManager(AsyncKernelManager):
+    """Starts a kernel with the Python that is running now, and ignores any kernels that the user has registered."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
 
-def _cause(error: Exception) -> str:
+def _describe_failure(error: Exception) -> str:
     if isinstance(error, CellExecutionError):
         message = re.sub(r"\s+", " ", error.evalue).strip().rstrip(".")
         return f"raised {error.ename} ({message})" if message else f"raised {error.ename}"
@@ -76,7 +86,7 @@ def _cause(error: Exception) -> str:
 
 
 def _normalised(notebook: NotebookNode) -> NotebookNode:
-    """Drop what depends on the author's machine, and fold in JupyterLab what the site folds."""
+    """Remove the metadata that depends on the author's machine. Collapse in JupyterLab the code that the site hides."""
     notebook.metadata.kernelspec = {"display_name": "Python 3", "language": "python", "name": "python3"}
     notebook.metadata.language_info = {"name": "python", "file_extension": ".py", "pygments_lexer": "ipython3"}
     notebook.metadata.pop("jupytext", None)

@@ -1,4 +1,4 @@
-"""From a solution notebook to the copy that students get."""
+"""Generating the students' copy of an assignment from its solution notebook, with nbgrader's preprocessors."""
 
 import copy
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from ml_lab.course.notebooks import notebook_bytes, read_notebook, role
 SETTINGS = "nbgrader_config.py"
 
 # The steps of `nbgrader generate_assignment`, without the one that writes to the gradebook.
-_WITHOUT_ANSWERS = (
+_REMOVE_ANSWERS = (
     preprocessors.IncludeHeaderFooter,
     preprocessors.LockCells,
     preprocessors.ClearSolutions,
@@ -27,7 +27,7 @@ _WITHOUT_ANSWERS = (
     preprocessors.CheckCellMetadata,
     preprocessors.ComputeChecksums,
 )
-_WITHOUT_HIDDEN = (
+_REMOVE_HIDDEN_PARTS = (
     preprocessors.ClearHiddenTests,
     preprocessors.ClearMarkScheme,
     preprocessors.ComputeChecksums,
@@ -35,7 +35,7 @@ _WITHOUT_HIDDEN = (
 
 
 def load_settings(root: Path, *, defaults_from: Sequence[Path] = ()) -> Config:
-    """Load a course's settings for nbgrader, such as its markers around answers, over those in any other folders."""
+    """Load a course's nbgrader_config.py. Its settings override those of any such files in `defaults_from`."""
     config = Config()
     for path in [folder / SETTINGS for folder in [*defaults_from, root]]:
         if path.is_file():
@@ -54,19 +54,22 @@ def student_notebook(course: Course, assignment: str) -> NotebookNode:
 
 
 def release(path: Path, config: Config, root: Path) -> tuple[NotebookNode, NotebookNode]:
-    """Return a solution notebook without its answers, and then without its hidden parts too."""
+    """Return two versions of a solution notebook without its answers.
+
+    The first still has the hidden tests and marking schemes. The second does not, and is the one for students.
+    """
     solution = read_notebook(path)
     try:
         with chdir(root):  # a header's path is relative to the course
-            with_hidden = _processed(solution, _WITHOUT_ANSWERS, config)
-            return with_hidden, _processed(with_hidden, _WITHOUT_HIDDEN, config)
+            with_hidden = _preprocess(solution, _REMOVE_ANSWERS, config)
+            return with_hidden, _preprocess(with_hidden, _REMOVE_HIDDEN_PARTS, config)
     except (RuntimeError, ValueError, ValidationError) as error:
         cause = str(error).strip().splitlines()[0].rstrip(".")
         raise UserError(f"nbgrader cannot release {path}: {cause}.") from None
 
 
 def is_current(course: Course, assignment: str, fresh: NotebookNode | None = None) -> bool:
-    """Say whether the stored student copy is what its solution gives now, which is `fresh` if that is known."""
+    """Say whether the stored student copy matches its solution. Pass `fresh` if a new copy is already generated."""
     path = course.student_copy(assignment)
     return path.is_file() and read_notebook(path) == (fresh or student_notebook(course, assignment))
 
@@ -79,7 +82,7 @@ def write_student_copy(course: Course, assignment: str) -> None:
     replace_file(path, notebook_bytes(student_notebook(course, assignment)))
 
 
-def _processed(notebook: NotebookNode, steps: Sequence[type], config: Config) -> NotebookNode:
+def _preprocess(notebook: NotebookNode, steps: Sequence[type], config: Config) -> NotebookNode:
     notebook = copy.deepcopy(notebook)
     for step in steps:
         notebook, _ = step(config=config).preprocess(notebook, {})
@@ -87,4 +90,5 @@ def _processed(notebook: NotebookNode, steps: Sequence[type], config: Config) ->
 
 
 def _is_answered(cell: NotebookNode) -> bool:
+    """Say whether this is an answer cell that has been edited since it was generated."""
     return bool(role(cell).get("solution")) and role(cell).get("checksum") != compute_checksum(cell)

@@ -1,4 +1,4 @@
-"""Finding the system's browser, and the packages that drive it."""
+"""Finding what the PDF needs: Chromium or Chrome, and the optional Python packages."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from ml_lab._support.errors import UserError
 
-_USUAL = (
+_USUAL_EXECUTABLES = (
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -24,7 +24,7 @@ def find_chromium() -> str:
         if path := shutil.which(chosen):
             return path
         raise UserError(f"CHROMIUM is set to {chosen}, which is not a program. Correct it, or unset it.")
-    if path := next(filter(None, map(shutil.which, _USUAL)), None):
+    if path := next(filter(None, map(shutil.which, _USUAL_EXECUTABLES)), None):
         return path
     raise UserError("Neither Chromium nor Chrome is on the PATH. Install one, or set CHROMIUM to its executable.")
 

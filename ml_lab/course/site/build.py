@@ -1,5 +1,6 @@
 """Building the static site, and serving it on this machine."""
 
+import logging
 import os
 import re
 import subprocess
@@ -15,43 +16,49 @@ from ml_lab.course.notebooks import read_notebook
 from ml_lab.course.out_folder import publish, require_replaceable
 from ml_lab.course.site.browser import find_chromium, require_pdf_extra
 
+log = logging.getLogger(__name__)
+
 PDF = "ml-lab.pdf"
-_JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"  # its command need not be on the PATH
-_USUAL_PORT = 8000
+_JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"  # works even if its command is not on the PATH
+_DEFAULT_PORT = 8000
 
 
 def build_site(course: Course, out: Path, *, pdf: bool = False) -> list[str]:
-    """Build the site from scratch, so that no removed page lingers, and return any warnings."""
+    """Build the site from scratch, so that no removed page is left behind, and return any warnings."""
     require_replaceable(out)
-    if pdf:  # before minutes of work
+    if pdf:  # report what is missing now, not after minutes of work
         require_pdf_extra()
         chromium = find_chromium()
+    log.info("Checking that the chapters in %s can be read (%d).", course.root, len(course.chapters))
     for chapter in course.chapters:
         read_notebook(chapter)  # a damaged file gets our message, not Sphinx's traceback
     with TemporaryDirectory() as scratch:
+        log.info("Running Jupyter Book, with its output in %s.", scratch)
         output = _run_jupyter_book(course, scratch)
         html = Path(scratch) / "_build" / "html"
         (html / ".nojekyll").touch()  # or GitHub Pages drops the folders that begin with an underscore
         warnings = re.findall(r"^.*\b(?:WARNING|ERROR): .*", output, flags=re.MULTILINE)
+        log.info("Jupyter Book has finished. Warnings: %d.", len(warnings))
         if pdf:
             from ml_lab.course.site.pdf import write_pdf
 
             warnings += write_pdf(course, html, html / PDF, chromium=chromium)
+        log.info("Copying the site to %s.", out)
         publish(html, out)
     return warnings
 
 
 def site_server(folder: Path) -> ThreadingHTTPServer:
-    """Return a server that only this machine can reach, on the usual port or else on any free one."""
+    """Return a server that only this machine can reach, on the default port, or on any free one if that is taken."""
     handler = partial(SimpleHTTPRequestHandler, directory=str(folder))
     try:
-        return ThreadingHTTPServer(("127.0.0.1", _USUAL_PORT), handler)
+        return ThreadingHTTPServer(("127.0.0.1", _DEFAULT_PORT), handler)
     except OSError:
         return ThreadingHTTPServer(("127.0.0.1", 0), handler)
 
 
 def _run_jupyter_book(course: Course, out: str) -> str:
-    """Return what it printed."""
+    """Build the book into `out`. Return what Jupyter Book printed, without colour codes."""
     result = subprocess.run(
         [sys.executable, "-c", _JUPYTER_BOOK, "build", ".", "--path-output", out],
         cwd=course.root,
@@ -65,15 +72,16 @@ def _run_jupyter_book(course: Course, out: str) -> str:
     )
     output = re.sub(r"\x1b\[[\d;]*m", "", result.stdout)
     if result.returncode:
+        log.info("Jupyter Book exited with status %d. It printed:\n%s", result.returncode, output)
         raise UserError(_why_it_failed(output))
     return output
 
 
 def _why_it_failed(output: str) -> str:
-    """Return our own extension's message, or else the most telling line."""
-    if ours := re.search(r"^ml_lab\._support\.errors\.UserError: (.*)", output, flags=re.MULTILINE):
-        return ours[1]
+    """Return our Sphinx extension's message. Failing that, quote the first exception or error, or the last line."""
+    if user_error := re.search(r"^ml_lab\._support\.errors\.UserError: (.*)", output, flags=re.MULTILINE):
+        return user_error[1]
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    raised = [line for line in lines if re.match(r"[\w.]*(Error|Exception): ", line)]
-    telling = raised or [line for line in lines if "ERROR" in line] or lines[-1:] or ["it gave no reason"]
-    return f"Jupyter Book failed: {telling[0]}"
+    exceptions = [line for line in lines if re.match(r"[\w.]*(Error|Exception): ", line)]
+    candidates = exceptions or [line for line in lines if "ERROR" in line] or lines[-1:] or ["it gave no reason"]
+    return f"Jupyter Book failed: {candidates[0]}"

@@ -15,8 +15,10 @@ from ml_lab._support.errors import UserError
 from ml_lab.course.folder import Course
 from ml_lab.course.site.print_html import Book, Entry, join_pages
 
+log = logging.getLogger(__name__)
+
 _ORIGIN = "http://localhost/"  # never contacted: `_load` answers every request itself
-_OLDEST_CHROMIUM = 131  # the first that prints page numbers from CSS
+_MIN_CHROMIUM_VERSION = 131  # the first that prints page numbers from CSS
 
 
 def write_pdf(course: Course, site: Path, out: Path, *, chromium: str) -> list[str]:
@@ -26,37 +28,42 @@ def write_pdf(course: Course, site: Path, out: Path, *, chromium: str) -> list[s
     try:
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-            if int(browser.version.partition(".")[0]) < _OLDEST_CHROMIUM:
-                raise UserError(f"{chromium} is version {browser.version}. Update it to {_OLDEST_CHROMIUM} or later.")
+            if int(browser.version.partition(".")[0]) < _MIN_CHROMIUM_VERSION:
+                raise UserError(
+                    f"{chromium} is version {browser.version}. Update it to {_MIN_CHROMIUM_VERSION} or later."
+                )
+            log.info("Printing the PDF with %s, version %s.", chromium, browser.version)
             page = browser.new_page()
             _load(page, book, site)
             warnings: list[str] = page.evaluate("prepare()")
             body = _print(page)
             writer = PdfWriter(clone_from=body)
-            places = {
-                name.removeprefix("/"): (body.get_destination_page_number(place) or 0, place.top)
-                for name, place in body.named_destinations.items()
+            destinations = {
+                name.removeprefix("/"): (body.get_destination_page_number(destination) or 0, destination.top)
+                for name, destination in body.named_destinations.items()
             }
-            # The page numbers are known only now. Laying them over the contents saves printing the book twice.
-            page.evaluate("showOnlyFolios", {anchor: index + 1 for anchor, (index, _) in places.items()})
-            for sheet, folios in zip(writer.pages, _print(page).pages, strict=False):
-                sheet.merge_page(folios)
-                sheet.compress_content_streams()
+            # Only now are the page numbers for the table of contents known. To avoid printing the whole book again,
+            # print just those numbers, and overlay them on the pages that are already printed.
+            page.evaluate("showOnlyFolios", {anchor: index + 1 for anchor, (index, _) in destinations.items()})
+            for pdf_page, page_numbers in zip(writer.pages, _print(page).pages, strict=False):
+                pdf_page.merge_page(page_numbers)
+                pdf_page.compress_content_streams()
     except Error as error:
         cause = error.message.splitlines()[0].rstrip(".")
         raise UserError(f"{chromium} could not print the book ({cause}). Set CHROMIUM to another browser.") from None
 
     writer.add_outline_item(title="Contents", page_number=1)
-    _bookmark(writer, book.contents, places)
+    _add_bookmarks(writer, book.contents, destinations)
     writer.page_mode = "/UseOutlines"
     writer.write(out)
+    log.info("The PDF has %d pages.", len(writer.pages))
     return [f"In the PDF, {warning}" for warning in warnings]
 
 
 def _load(page: Page, book: Book, site: Path) -> None:
-    """Open the book with the site's files around it, and with no network."""
+    """Open the book in the browser. Serve its requests from the site's folder, and block all others."""
 
-    def answer(route: Route) -> None:
+    def serve(route: Route) -> None:
         address = route.request.url
         path = site / unquote(address.removeprefix(_ORIGIN).partition("?")[0])
         if address == _ORIGIN:
@@ -66,7 +73,7 @@ def _load(page: Page, book: Book, site: Path) -> None:
         else:
             route.abort()
 
-    page.route("**/*", answer)
+    page.route("**/*", serve)
     page.emulate_media(media="print")
     page.goto(_ORIGIN, timeout=0)
 
@@ -75,16 +82,16 @@ def _print(page: Page) -> PdfReader:
     return PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True, print_background=True)))
 
 
-def _bookmark(
+def _add_bookmarks(
     writer: PdfWriter,
     entries: Iterable[Entry],
-    places: dict[str, tuple[int, Any]],
+    destinations: dict[str, tuple[int, Any]],
     parent: IndirectObject | None = None,
 ) -> None:
-    """Add the entries to the outline. `places` gives each anchor's page, from 0, and its height on that page."""
+    """Add the entries to the PDF's outline. `destinations` gives each anchor's page, from 0, and its height there."""
     for entry in entries:
-        index, top = places[entry.anchor]
+        index, top = destinations[entry.anchor]
         item = writer.add_outline_item(
             title=entry.title, page_number=index, parent=parent, fit=Fit.xyz(top=top), is_open=parent is None
         )
-        _bookmark(writer, entry.children, places, item)
+        _add_bookmarks(writer, entry.children, destinations, item)
