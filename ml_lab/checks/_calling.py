@@ -1,4 +1,4 @@
-"""Calling references and answers, each on its own copy of a test's arguments."""
+"""Calling a reference solution or a student's answer, each with its own copy of a test's arguments."""
 
 import copy
 import inspect
@@ -20,22 +20,25 @@ class Case:
     kwargs: Mapping[str, Any]
 
     def copied(self, wrap: Callable[[Any], Any] = lambda function: function) -> "Case":
+        """Return a deep copy. An argument that is a function is not copied, but passed through `wrap`."""
+
         def fresh(value: Any) -> Any:
             return wrap(value) if callable(value) else copy.deepcopy(value)
 
         return Case([fresh(value) for value in self.args], {name: fresh(value) for name, value in self.kwargs.items()})
 
     def bound_to(self, function: Callable[..., Any]) -> "Case":
-        """Pass by position every argument that `function` can take by position."""
+        """Return the same arguments, made positional wherever the signature of `function` allows it."""
         bound = inspect.signature(function).bind(*self.args, **self.kwargs)
         return Case(bound.args, bound.kwargs)
 
     def items(self) -> list[tuple[int | str, Any]]:
+        """Return each argument with its position or its keyword."""
         return [*enumerate(self.args), *self.kwargs.items()]
 
 
 def call_trusted(function: Callable[..., Any], case: Case) -> Any:
-    """Call a reference or a known mistake, whatever the notebook has done to warnings and to NumPy's error state."""
+    """Call a reference or a known mistake. Ignore warnings and floating-point errors, whatever the notebook has set."""
     case = case.copied()
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         return function(*case.args, **case.kwargs)
@@ -44,7 +47,7 @@ def call_trusted(function: Callable[..., Any], case: Case) -> Any:
 def call_answer(
     answer: Callable[..., Any], case: Case, *, reference: Callable[..., Any], allowed: Sequence[str], quiet: bool
 ) -> tuple[Outcome, list[int | str]]:
-    """Return what happened, and the positions or names of the arguments that the answer modified."""
+    """Call a student's answer. Return the outcome, and the positions or names of the arguments that it modified."""
     given = case.copied(wrap=exempt_callback)
     outcome = observe(answer, given.args, given.kwargs, allowed=allowed, quiet=quiet, reference=reference)
     pairs = zip(case.items(), given.items(), strict=True)
@@ -52,6 +55,7 @@ def call_answer(
 
 
 def _differs(before: Any, after: Any) -> bool:
+    """Say whether an argument was modified. Only arrays, numbers, strings and containers of those are compared."""
     if isinstance(before, np.ndarray):
         return before.shape != after.shape or before.tobytes() != after.tobytes()
     if isinstance(before, dict):

@@ -9,10 +9,10 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Difference:
-    """How a result is wrong, in words that follow "it": with the values, and without them for a hidden case."""
+    """How a result is wrong, in words that complete a sentence beginning with "It"."""
 
-    shown: str
-    withheld: str = "returned the wrong values"
+    shown: str  # for a visible case, with the values
+    withheld: str = "returned the wrong values"  # for a hidden case, without them
 
 
 class WrongFormError(Exception):
@@ -23,7 +23,7 @@ class WrongFormError(Exception):
 
 
 def as_input(value: Any) -> Any:
-    """Turn a list of numbers, typed into a test cell, into an array of floats."""
+    """Convert a list of numbers, as typed in a test cell, to an array of floats. Leave any other value as it is."""
     if isinstance(value, list):
         try:
             array = np.array(value)
@@ -35,7 +35,11 @@ def as_input(value: Any) -> Any:
 
 
 def conform(got: Any, expected: Any, where: str = "", names: Sequence[str] = ()) -> Any:
-    """Return `got` in the form of `expected`, as fresh built-in types whose comparisons can be trusted."""
+    """Convert `got` to the structure of `expected`, or raise `WrongFormError` if its type, length or shape differs.
+
+    The result is made of new dicts, tuples and plain arrays, so an answer's own `__eq__` cannot affect a comparison.
+    For messages, `where` says which part of the result this is, and `names` are the names of a tuple's parts.
+    """
     if got is None and expected is not None:
         raise WrongFormError(f"None{where}", f"{_describe(expected)}. Is a return missing?", "None")
     if isinstance(expected, dict):
@@ -46,7 +50,7 @@ def conform(got: Any, expected: Any, where: str = "", names: Sequence[str] = ())
         is_sequence = isinstance(got, tuple | list) or (isinstance(got, np.ndarray) and got.ndim > 0)
         if not is_sequence or len(got) != len(expected):
             raise WrongFormError(_describe(got) + where, _describe(expected), "the wrong number of results")
-        return tuple(conform(got[k], part, _place(k, names)) for k, part in enumerate(expected))
+        return tuple(conform(got[k], part, _describe_position(k, names)) for k, part in enumerate(expected))
     return _conform_array(got, expected, where)
 
 
@@ -66,24 +70,25 @@ def _conform_array(got: Any, expected: Any, where: str) -> Any:
 
 def value_difference(got: Any, expected: Any, *, rtol: float, atol: float, names: Sequence[str]) -> Difference | None:
     """Return the first difference between two results of the same form. NaN equals only NaN."""
-    for where, mine, right in _parts(got, expected, names=names):
-        if right.dtype.kind == "U":
-            if np.any(mine != right):
-                return Difference(f"returned {mine.tolist()}{where}; expected {right.tolist()}")
-        elif len(wrong := np.argwhere(~np.isclose(mine, right, rtol, atol, equal_nan=True))):
-            return _number_difference(mine, right, tuple(wrong[0].tolist()), where)
+    for where, actual, correct in _paired_arrays(got, expected, names=names):
+        if correct.dtype.kind == "U":
+            if np.any(actual != correct):
+                return Difference(f"returned {actual.tolist()}{where}; expected {correct.tolist()}")
+        elif len(wrong := np.argwhere(~np.isclose(actual, correct, rtol, atol, equal_nan=True))):
+            return _number_difference(actual, correct, tuple(wrong[0].tolist()), where)
     return None
 
 
-def _number_difference(mine: Any, right: Any, index: tuple[int, ...], where: str) -> Difference:
-    """Show a short vector whole, and otherwise the entry at `index`, with enough digits to tell the two apart."""
-    digits = next((k for k in range(3, 17) if f"{mine[index]:.{k}g}" != f"{right[index]:.{k}g}"), 17)
-    if right.ndim <= 1 and right.size <= 4:
-        shown = f"returned {_numbers(mine, digits)}{where}; expected {_numbers(right, digits)}"
+def _number_difference(actual: Any, correct: Any, index: tuple[int, ...], where: str) -> Difference:
+    """Show all of a short vector, or else the entry at `index`, with enough digits to tell the two values apart."""
+    digits = next((k for k in range(3, 17) if f"{actual[index]:.{k}g}" != f"{correct[index]:.{k}g}"), 17)
+    if correct.ndim <= 1 and correct.size <= 4:
+        shown = f"returned {_format_numbers(actual, digits)}{where}; expected {_format_numbers(correct, digits)}"
     else:
         entry = f" at index {list(index)}{where.replace(' as ', ' of ', 1)}"
-        shown = f"returned {_numbers(mine[index], digits)}{entry}; expected {_numbers(right[index], digits)}"
-    return Difference(shown) if np.isfinite(mine[index]) else Difference(shown, "returned NaN or infinity")
+        got = _format_numbers(actual[index], digits)
+        shown = f"returned {got}{entry}; expected {_format_numbers(correct[index], digits)}"
+    return Difference(shown) if np.isfinite(actual[index]) else Difference(shown, "returned NaN or infinity")
 
 
 def _describe(value: Any) -> str:
@@ -98,22 +103,24 @@ def _describe(value: Any) -> str:
     return "text" if isinstance(value, str) else f"an object of type {type(value).__name__}"
 
 
-def _place(k: int, names: Sequence[str]) -> str:
+def _describe_position(k: int, names: Sequence[str]) -> str:
     return f" as {names[k]}" if k < len(names) else f" as result[{k}]"
 
 
-def _parts(got: Any, expected: Any, where: str = "", names: Sequence[str] = ()) -> Iterator[tuple[str, Any, Any]]:
-    """Yield each array of a result: the words for where it stands, its value, and the value expected."""
+def _paired_arrays(
+    got: Any, expected: Any, where: str = "", names: Sequence[str] = ()
+) -> Iterator[tuple[str, Any, Any]]:
+    """Yield each array in a result: a phrase that locates it, such as " as the mean", its value and the right one."""
     if isinstance(expected, dict):
         for key, part in expected.items():
-            yield from _parts(got[key], part, f" for {key!r}")
+            yield from _paired_arrays(got[key], part, f" for {key!r}")
     elif isinstance(expected, tuple):
         for k, part in enumerate(expected):
-            yield from _parts(got[k], part, _place(k, names))
+            yield from _paired_arrays(got[k], part, _describe_position(k, names))
     else:
         yield where, got, expected
 
 
-def _numbers(array: Any, digits: int) -> str:
+def _format_numbers(array: Any, digits: int) -> str:
     text = ", ".join(f"{number:.{digits}g}" for number in np.ravel(array))
     return (f"[{text}]" if np.ndim(array) else text).replace("nan", "NaN")

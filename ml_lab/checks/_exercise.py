@@ -1,4 +1,4 @@
-"""An exercise: a reference, a tolerance and the mistakes that it can name."""
+"""An exercise: a reference solution, a tolerance, and the known mistakes that its feedback can identify."""
 
 from __future__ import annotations
 
@@ -47,9 +47,9 @@ class Mistake:
     name : str
         A short label, such as "std-for-variance". Several versions of one mistake may share it.
     wrong : function
-        The reference with that mistake made. It takes the same arguments.
+        A version of the reference that makes this mistake. It takes the same arguments.
     hint : str
-        Points at the idea, and leaves the fix to the student.
+        Shown to a student who makes the mistake. It should suggest the idea, and leave the fix to the student.
     """
 
     name: str
@@ -64,15 +64,16 @@ class Exercise:
     Parameters
     ----------
     name : str
-        What the notebook calls it.
+        The function's name in the notebook.
     reference : function
         Returns the right answer as plain data: numbers, arrays, strings, or tuples, lists and dicts of them.
     mistakes : sequence of Mistake
-        One is named only if it alone reproduces the answer.
+        Feedback gives a mistake's hint only if that mistake, and no other, gives the same result as the answer.
     probe : function from a seed to a dict of arguments, optional
-        More inputs on which a mistake must also reproduce the answer before it is named. The seeds are 1 and 2.
+        Makes further inputs, from the seeds 1 and 2. A mistake's hint is given only if the mistake gives the same
+        result as the answer on these too.
     see : str
-        Where to read up, such as "chapter 3, equation (3.4)".
+        Where the book explains it, such as "chapter 3, equation (3.4)".
     returns : sequence of str
         What to call the parts of a tuple in feedback, such as ("the mean", "the variance").
     rtol, atol : float
@@ -80,7 +81,7 @@ class Exercise:
     agree : function from (answer, expected, dict of arguments) to bool, optional
         Takes the place of the tolerances where the right answer is not unique, as for random draws.
     disagreement : str
-        What feedback says that the answer returned when `agree` says no.
+        Completes the feedback "It returned ..." when `agree` returns False.
     allowed_imports : sequence of str
         The subpackages of `ml_lab` that an answer may call. It may never call scikit-learn.
 
@@ -128,10 +129,10 @@ class Exercise:
         if not callable(answer):
             self._fail([f"It should be a function, but is of type {type(answer).__name__}. Was the name reused?"])
         outcome, changed = self._call(answer, case, quiet=self._hidden is not None)
-        if complaint := self._call_problem(outcome, changed, case):
-            self._fail(complaint)
+        if failure_lines := self._call_failure(outcome, changed, case):
+            self._fail(failure_lines)
         if difference := self._difference(outcome.value, expected, case):
-            lines = [self._about(case, difference)]
+            lines = [self._describe_difference(case, difference)]
             if outcome.warning and self._hidden is None:
                 lines.append(f"On the way it gave a {outcome.warning}.")
             if mistake := self._diagnose(outcome.value, case, answer):
@@ -144,8 +145,8 @@ class Exercise:
     def _call(self, answer: Callable[..., Any], case: Case, *, quiet: bool) -> tuple[Outcome, list[int | str]]:
         return call_answer(answer, case, reference=self.reference, allowed=self.allowed_imports, quiet=quiet)
 
-    def _call_problem(self, outcome: Outcome, changed: list[int | str], case: Case) -> list[str]:
-        """Describe whatever went wrong apart from the result."""
+    def _call_failure(self, outcome: Outcome, changed: list[int | str], case: Case) -> list[str]:
+        """Return feedback if the answer made a forbidden call, raised an error or modified an argument, or else []."""
         if outcome.forbidden_call:
             return [f"It calls {outcome.forbidden_call}, which does the work for you. Use NumPy and SciPy alone."]
         if isinstance(outcome.error, NotImplementedError):
@@ -153,9 +154,12 @@ class Exercise:
         if outcome.error is not None:
             raised = f"raised {type(outcome.error).__name__}"
             line = [f"The line was: {outcome.line}"] if outcome.line else []
-            return [self._about(case, Difference(f"{raised}: {outcome.error}".strip(" :."), raised)), *line]
+            return [
+                self._describe_difference(case, Difference(f"{raised}: {outcome.error}".strip(" :."), raised)),
+                *line,
+            ]
         if changed:
-            name = self._name_of(changed[0])
+            name = self._argument_name(changed[0])
             return [f"It changed its argument {name}, which belongs to the caller. Work on a copy."]
         return []
 
@@ -168,19 +172,19 @@ class Exercise:
         with np.errstate(all="ignore"):
             if self.agree is None:
                 return value_difference(got, expected, rtol=self.rtol, atol=self.atol, names=self.returns)
-            agrees = self.agree(got, expected, {self._name_of(key): value for key, value in case.items()})
+            agrees = self.agree(got, expected, {self._argument_name(key): value for key, value in case.items()})
         return None if agrees else Difference(f"returned {self.disagreement}", f"returned {self.disagreement}")
 
     def _diagnose(self, got: Any, case: Case, answer: Callable[..., Any]) -> Mistake | None:
-        """Return the mistake that reproduces the answer here and on the probes, if it is the only one."""
+        """Return the known mistake that gives the answer's results on this case and the probes, if only one does."""
         case = case.bound_to(self.reference)  # a mistake may have other names for its positional arguments
-        suspects = [mistake for mistake in self.mistakes if self._reproduces(mistake, got, case)]
+        candidates = [mistake for mistake in self.mistakes if self._reproduces(mistake, got, case)]
         for seed in _PROBE_SEEDS:
-            if suspects and self.probe is not None:
+            if candidates and self.probe is not None:
                 case = Case([], self.probe(seed)).bound_to(self.reference)
                 got = self._call(answer, case, quiet=True)[0].value
-                suspects = [mistake for mistake in suspects if self._reproduces(mistake, got, case)]
-        return suspects[0] if len({mistake.name for mistake in suspects}) == 1 else None
+                candidates = [mistake for mistake in candidates if self._reproduces(mistake, got, case)]
+        return candidates[0] if len({mistake.name for mistake in candidates}) == 1 else None
 
     def _reproduces(self, mistake: Mistake, got: Any, case: Case) -> bool:
         try:
@@ -189,22 +193,22 @@ class Exercise:
             return False
         return self._difference(got, wrong, case) is None
 
-    def _name_of(self, key: int | str) -> str:
-        """Return the reference's name for an argument. Any beyond its last belong to its *args."""
+    def _argument_name(self, key: int | str) -> str:
+        """Return the reference's name for an argument. A position past its last parameter belongs to its *args."""
         names = list(inspect.signature(self.reference).parameters)
         return key if isinstance(key, str) else names[min(key, len(names) - 1)]
 
-    def _about(self, case: Case, difference: Difference) -> str:
+    def _describe_difference(self, case: Case, difference: Difference) -> str:
         """Say in one sentence what went wrong on which input."""
         if self._hidden is not None:
             return f"On a hidden case ({self._hidden}) it {difference.withheld}."
-        inputs = self._inputs(case)
+        inputs = self._describe_inputs(case)
         sentence = f"For {inputs} it {difference.shown}" if inputs else f"It {difference.shown}"
         return sentence if sentence.endswith("?") else f"{sentence}."
 
-    def _inputs(self, case: Case) -> str:
-        """Identify a case by the shape of its largest array and by its plain numbers."""
-        named = [(self._name_of(key), value) for key, value in case.items()]
+    def _describe_inputs(self, case: Case) -> str:
+        """Describe a case by the shape of its largest array and by the values of its scalar arguments."""
+        named = [(self._argument_name(key), value) for key, value in case.items()]
         facts = [f"{name}={value}" for name, value in named if isinstance(value, int | float)]
         if arrays := [(name, value) for name, value in named if isinstance(value, np.ndarray)]:
             name, largest = max(arrays, key=lambda pair: pair[1].size)

@@ -21,7 +21,8 @@ def _rotate(X: Array, positions: Array, *, base: float) -> Array:
 
 
 def _overwriting(X: Array, positions: Array, *, base: float) -> Array:
-    turned, turns = _rotate(X, positions, base=base), _turns(X, positions, base)
+    turned = _rotate(X, positions, base=base)
+    turns = _turns(X, positions, base)
     turned[:, 1::2] = turned[:, ::2] * turns.imag + X[:, 1::2] * turns.real
     return turned
 

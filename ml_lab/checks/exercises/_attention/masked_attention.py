@@ -52,7 +52,8 @@ packed_mask = Exercise(
 
 
 def _on_allowed(scores: Array, allowed: Any) -> Array:
-    weights, used = np.zeros(scores.shape), allowed.any(axis=1)
+    weights = np.zeros(scores.shape)
+    used = allowed.any(axis=1)
     weights[used] = nn.softmax(np.where(allowed, scores, -np.inf)[used])
     return weights
 

@@ -73,7 +73,8 @@ def _jacobian(theta: Array, X: Array, *, width: int, prior_vars: Array) -> Array
 def _with_slope(slope: Any, theta: Array, X: Array, width: int, prior_vars: Array) -> Array:
     """Return the Jacobian with slope(h) for the derivative of tanh at a unit whose output is h."""
     network = _model(X, width, prior_vars).network(theta)
-    J, (H,) = _jacobian(theta, X, width=width, prior_vars=prior_vars), network.hidden(X)
+    J = _jacobian(theta, X, width=width, prior_vars=prior_vars)
+    (H,) = network.hidden(X)
     inputs = np.sqrt(prior_vars[0]) * np.c_[X / np.sqrt(X.shape[1]), np.ones(len(X))]
     first = inputs[:, :, None] * (slope(H) * network.layers[1].weights.T)[:, None, :]
     return np.c_[first.reshape(len(X), -1), J[:, -width - 1 :]]
@@ -123,7 +124,8 @@ def _relu_kernel(A: Array, B: Array, *, prior_vars: Array) -> Array:
 
 def _relu_kernel_with(A: Array, B: Array, prior_vars: Array, *, bias: float = 1, stale: bool = False) -> Array:
     both = np.vstack([A, B])
-    K = first = prior_vars[0] * (1 + both @ both.T / both.shape[1])
+    first = prior_vars[0] * (1 + both @ both.T / both.shape[1])
+    K = first
     for var in prior_vars[1:]:
         sd = np.sqrt(np.diag(first if stale else K))
         angle = np.arccos(np.clip(K / np.outer(sd, sd), -1, 1))

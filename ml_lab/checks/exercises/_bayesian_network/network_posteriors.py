@@ -14,7 +14,9 @@ from ml_lab.regression import posterior, predictive
 
 
 def _unknown_noise(theta: Array, residuals: Array, J: Array, *, shape: float, rate: float) -> tuple[float, Array]:
-    shape_n, rate_n = shape + len(residuals) / 2, rate + residuals @ residuals / 2  # the precision's posterior
+    # The posterior of the precision is a gamma distribution with this shape and rate.
+    shape_n = shape + len(residuals) / 2
+    rate_n = rate + residuals @ residuals / 2
     log_likelihood = shape_n * (np.log(rate) - np.log(rate_n))
     return float(log_likelihood - theta @ theta / 2), shape_n / rate_n * (residuals @ J) - theta
 

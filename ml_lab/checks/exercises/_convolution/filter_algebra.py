@@ -15,9 +15,11 @@ from ml_lab.core._validation import Array
 
 
 def _geometry(side: int, layers: Sequence[dict[str, int]], *, slip: str = "") -> tuple[int, int]:
-    field, gap = 1, 1
+    field = 1
+    gap = 1
     for layer in layers:
-        f, s = layer["size"], layer["stride"]
+        f = layer["size"]
+        s = layer["stride"]
         dilation = 1 if slip == "dilation-ignored" else layer["dilation"]
         span = dilation * f if slip == "span-too-wide" else dilation * (f - 1) + 1
         room = side + (1 if slip == "padding-once" else 2) * layer["padding"]
@@ -131,7 +133,8 @@ def _ungrouped(filters: Array, *, groups: int) -> Array:
 def _interleaved(filters: Array, groups: int, *, channels: bool, outputs: bool) -> Array:
     """Deal the channels, the outputs or both out to the groups in turn, and not in runs."""
     _, _, depth, m = filters.shape
-    j, k = np.arange(depth * groups), np.arange(m)
+    j = np.arange(depth * groups)
+    k = np.arange(m)
     channel_group, place_in_group = (j % groups, j // groups) if channels else np.divmod(j, depth)
     output_group = k % groups if outputs else k // (m // groups)
     return filters[:, :, place_in_group] * (channel_group[:, None] == output_group)
@@ -167,7 +170,8 @@ def _merged(W1: Array, b1: Array, W2: Array, b2: Array, *, stride: int) -> tuple
     def both(H: Array, b1: Any = 0, b2: Any = 0) -> Array:
         return nn.convolve(nn.convolve(H, W1, stride=stride) + b1, W2) + b2
 
-    size, n_channels = len(W1) + stride * (len(W2) - 1), W1.shape[2]
+    size = len(W1) + stride * (len(W2) - 1)
+    n_channels = W1.shape[2]
     return _filters_of(both, size, n_channels), both(np.zeros((1, size, size, n_channels)), b1, b2).ravel()
 
 

@@ -15,7 +15,8 @@ from ml_lab.core._validation import Array
 
 def _slide(images: Any, filters: Any, stride: int, dilation: int, *, slip: str = "") -> Any:
     """Spread the filter out, wrap a border round the image, and convolve. Either argument may be a node."""
-    f, (_, height, width, _) = len(filters), images.shape
+    f = len(filters)
+    _, height, width, _ = images.shape
     dilation = 1 if slip == "dilation-ignored" else dilation
     reach = dilation * (f // 2)
     if slip == "filter-flipped":
@@ -30,7 +31,8 @@ def _slide(images: Any, filters: Any, stride: int, dilation: int, *, slip: str =
         before = 0
     if slip == "centre-not-dilated":
         before = f // 2
-    rows, columns = np.arange(height + 2 * reach) - before, np.arange(width + 2 * reach) - before
+    rows = np.arange(height + 2 * reach) - before
+    columns = np.arange(width + 2 * reach) - before
     wrapped = images[:, rows % height][:, :, columns % width]
     if slip == "zero-padded":
         wrapped = wrapped * np.outer(rows // height == 0, columns // width == 0)[:, :, None]
@@ -102,10 +104,12 @@ def _overwritten(
     G: Array, filters: Array, height: int, width: int, stride: int, dilation: int, *, offsets_first: bool
 ) -> Array:
     """Keep only the last share that reaches each pixel, in one order of the loops or the other."""
-    gradient, f = np.zeros((len(G), height, width, filters.shape[2])), len(filters)
+    gradient = np.zeros((len(G), height, width, filters.shape[2]))
+    f = len(filters)
     shares = sorted(np.ndindex(*G.shape[1:3], f, f), key=lambda index: index[2:] if offsets_first else index)
     for r, c, u, v in shares:
-        row, column = stride * r + dilation * (u - f // 2), stride * c + dilation * (v - f // 2)
+        row = stride * r + dilation * (u - f // 2)
+        column = stride * c + dilation * (v - f // 2)
         gradient[:, row % height, column % width] = G[:, r, c] @ filters[u, v].T
     return gradient
 
@@ -130,7 +134,8 @@ _STEP_FACTORS = {"half-step": 0.5, "double-step": 2, "uphill": -1}
 def _descend(
     images: Array, targets: Array, start: Array, forward: Any, gradient: Any, n_steps: int, *, slip: str = ""
 ) -> tuple[Array, Array]:
-    filters, history = start, [np.sum((targets - forward(images, start)) ** 2)]
+    filters = start
+    history = [np.sum((targets - forward(images, start)) ** 2)]
     for _ in range(n_steps):
         residuals = targets - forward(images, filters)
         downhill = gradient(residuals, images)

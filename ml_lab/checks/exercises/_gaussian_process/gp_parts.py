@@ -21,7 +21,8 @@ def _component(K_part: Array, K_rest: Array, y: Array, *, noise_var: float) -> t
 
 
 def _component_probe(seed: int) -> dict[str, Any]:
-    (y, K_part), (_, K_rest) = draw_gaussian(seed, d=4), draw_gaussian(seed + 10, d=4)
+    y, K_part = draw_gaussian(seed, d=4)
+    _, K_rest = draw_gaussian(seed + 10, d=4)
     return {"K_part": K_part, "K_rest": K_rest, "y": y, "noise_var": 0.4}
 
 

@@ -85,7 +85,8 @@ def _mixture_with(
     invert: Callable[[Array], Any] = np.linalg.inv,
     total: Callable[[Array], float] = logsumexp,
 ) -> tuple[Array, Array, float]:
-    target, d = Target(log_density, lambda point: gradient(point[None])[0]), modes.shape[1]
+    target = Target(log_density, lambda point: gradient(point[None])[0])
+    d = modes.shape[1]
     precisions = np.array([_curvature(target, mode, np.full(d, 1e-5)) for mode in modes])
     shares = log_density(modes) + d / 2 * np.log(constant) - power * np.linalg.slogdet(precisions)[1]
     return np.exp(shares - total(shares)), invert(precisions), total(shares)

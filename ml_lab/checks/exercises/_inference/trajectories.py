@@ -27,7 +27,8 @@ def _follower(*, slide: int = 1, kinetic: int = 1, sign: int = 1, cap: float = 1
     ) -> tuple[Array, Array, Array]:
         root = np.sqrt(masses**slide)  # in the coordinates θ√m, every mass is 1
         ends, last = leapfrog(lambda u: gradient(u / root) / root, points * root, momenta / root, step_size, n_steps)
-        ends, last = ends / root, last * root
+        ends = ends / root
+        last = last * root
         gain = np.sum((last**2 - momenta**2) / masses**kinetic, axis=1) / 2 + log_density(points) - log_density(ends)
         return ends, last, np.minimum(cap, np.exp(-sign * gain))
 

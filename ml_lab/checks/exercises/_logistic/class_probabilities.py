@@ -15,7 +15,8 @@ from ml_lab.core._validation import Array
 
 
 def _votes_probe(seed: int) -> dict[str, Any]:
-    rng, X = np.random.default_rng(seed), draw_features(seed, n=5, d=2)
+    rng = np.random.default_rng(seed)
+    X = draw_features(seed, n=5, d=2)
     return {"W": rng.normal(size=(2, 3)), "b": rng.normal(size=3), "X": X, "votes": rng.uniform(0, 3, (5, 3))}
 
 

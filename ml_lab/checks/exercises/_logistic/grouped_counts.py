@@ -159,7 +159,8 @@ def _kept_held_fixed(w: Array, X: Array, counts: Array, trials: Array) -> tuple[
 
 
 def _one_trial_kept(w: Array, X: Array, counts: Array, trials: Array) -> tuple[float, Array, Array]:
-    p, (gradient, hessian) = expit(_logits(w, X)), _derivatives(w, X, counts, trials)
+    p = expit(_logits(w, X))
+    gradient, hessian = _derivatives(w, X, counts, trials)
     slope, curvature = _chain(X, 1 - p, -p * (1 - p))
     return _loss(w, X, counts, trials) + np.log(p).sum(), gradient + slope, hessian + curvature
 

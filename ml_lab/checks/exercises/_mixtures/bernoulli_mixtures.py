@@ -56,7 +56,8 @@ bernoulli_log_joint = Exercise(
 
 
 def _m_step(X: Array, r: Array, *, alpha: float, beta: float) -> tuple[Array, Array]:
-    ones, zeros = r.T @ X + alpha - 1, r.T @ (1 - X) + beta - 1
+    ones = r.T @ X + alpha - 1
+    zeros = r.T @ (1 - X) + beta - 1
     return r.mean(axis=0), ones / (ones + zeros)
 
 

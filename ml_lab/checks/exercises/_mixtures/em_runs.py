@@ -17,7 +17,8 @@ def _climb(
     e_step: Step, m_step: Step, start: Any, *, tolerance: float, max_steps: int, gain: Step = lambda h: h[-1] - h[-2]
 ) -> tuple[list[Any], Array]:
     """Return all the parameters visited, and the objective at each."""
-    path, history = [start], []
+    path = [start]
+    history = []
     while True:
         r, objective = e_step(path[-1])
         history.append(objective)

@@ -21,7 +21,8 @@ def _e_step(log_joint: Array, labels: Array) -> tuple[Array, float]:
 
 
 def _e_step_by_products(log_joint: Array, labels: Array) -> tuple[Array, float]:
-    joint, known = np.exp(log_joint), labels >= 0
+    joint = np.exp(log_joint)
+    known = labels >= 0
     r = np.where(known[:, None], _e_step(log_joint, labels)[0], joint / joint.sum(axis=1, keepdims=True))
     return r, _e_step(log_joint[known], labels[known])[1] + np.log(joint[~known].sum(axis=1)).sum()
 

@@ -40,7 +40,8 @@ def _unweighted_pooling(X: Array, r: Array, old_means: Array) -> tuple[Array, fl
 
 
 def _m_step_probe(seed: int) -> dict[str, Any]:
-    X, rng = draw_features(seed, n=7, d=4), np.random.default_rng(seed)
+    X = draw_features(seed, n=7, d=4)
+    rng = np.random.default_rng(seed)
     return {"X": X, "r": rng.dirichlet([1, 2, 3], 7), "old_means": rng.normal(size=(3, 4))}
 
 
@@ -99,7 +100,8 @@ def _measurement_with(
     if slip == "best-component-only":
         r = hardened(r)
     if slip == "correlation-ignored":
-        centres, variances = means[:, -1], covariances[:, -1, -1]
+        centres = means[:, -1]
+        variances = covariances[:, -1, -1]
     if slip == "marginal-variance":
         variances = covariances[:, -1, -1]
     between = 0 if slip == "within-components-only" else r @ centres**2 - (r @ centres) ** 2

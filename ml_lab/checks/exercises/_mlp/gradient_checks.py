@@ -26,7 +26,8 @@ def _moved(function: Function, parameters: Arrays, by: float) -> Arrays:
 
 
 def _quotients(function: Function, parameters: Arrays, upper: float, lower: float, width: float) -> Arrays:
-    above, below = _moved(function, parameters, upper), _moved(function, parameters, lower)
+    above = _moved(function, parameters, upper)
+    below = _moved(function, parameters, lower)
     return {name: (above[name] - below[name]) / width for name in parameters}
 
 
@@ -35,7 +36,8 @@ def _central(function: Function, parameters: Arrays, *, step: float) -> Arrays:
 
 
 def _never_restored(function: Function, parameters: Arrays, *, step: float) -> Arrays:
-    point, slopes = dict(parameters), {}
+    point = dict(parameters)
+    slopes = {}
     for name, array in parameters.items():
         found = []
         for move in step * np.eye(array.size).reshape(-1, *array.shape):

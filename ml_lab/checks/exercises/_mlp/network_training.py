@@ -87,11 +87,13 @@ def _train_with(
     objective: Objective, start: Arrays, batches: Sequence[Array], step_sizes: Array, *, decay: float, slip: str = ""
 ) -> tuple[Arrays, Array]:
     optimiser = nn.Momentum(step_size=1, decay=decay)
-    state, values = optimiser.start(start), []
+    state = optimiser.start(start)
+    values = []
     for rows, size in zip(batches, step_sizes, strict=True):
         value, gradient = objective(start if slip == "stale-parameters" else state.parameters, rows)
         if slip == "step-size-in-velocity":
-            gradient, size = {name: size * part for name, part in gradient.items()}, 1
+            gradient = {name: size * part for name, part in gradient.items()}
+            size = 1
         state = optimiser.step(state, gradient, scale=size)
         values.append(objective(state.parameters, rows)[0] if slip == "value-after-step" else value)
     return state.parameters, np.array(values)

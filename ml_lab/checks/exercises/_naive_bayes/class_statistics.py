@@ -74,7 +74,8 @@ def _merge(first: Statistics, second: Statistics) -> Statistics:
 def _merge_with(first: Statistics, second: Statistics, slip: str = "") -> Statistics:
     counts, means, variances = (np.array(pair) for pair in zip(first, second, strict=True))
     if slip != "empty-class":
-        means, variances = np.nan_to_num(means), np.nan_to_num(variances)
+        means = np.nan_to_num(means)
+        variances = np.nan_to_num(variances)
     say = np.sign(counts) if slip == "batches-count-equally" else counts
     shares = (say / say.sum(axis=0))[:, :, None]
     squared_gap = (means[1] - means[0]) ** 2

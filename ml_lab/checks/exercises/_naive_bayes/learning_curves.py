@@ -22,7 +22,8 @@ def _curve_with(
     first: Method, second: Method, X: Array, y: Labels, orders: Labels, sizes: Labels, *, slip: str = ""
 ) -> tuple[Array, Array]:
     def error(method: Method, order: Labels, size: int) -> float:
-        train, test = order[:size], order[size:]
+        train = order[:size]
+        test = order[size:]
         if slip == "tested-on-training-set":
             test = order
         if slip == "fixed-test-set":

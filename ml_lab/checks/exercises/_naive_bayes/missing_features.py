@@ -36,7 +36,8 @@ def _joint(X: Array, priors: Array, means: Array, variances: Array) -> Array:
 
 def _incomplete_probe(seed: int) -> dict[str, Any]:
     both = draw_features(seed, n=7, d=2)
-    both[0, 1] = both[2, 0] = np.nan
+    both[0, 1] = np.nan
+    both[2, 0] = np.nan
     variances = draw_variances(seed, shape=(3, 2))
     return {"X": both[:4], "priors": np.array([0.2, 0.5, 0.3]), "means": both[4:], "variances": variances}
 

@@ -87,7 +87,8 @@ def _with_intercept(X: Array, y: Array, noise_vars: Array, *, prior_var: float) 
 
 
 def _centred_by(say: Array, X: Array, y: Array, noise_vars: Array, prior_var: float) -> tuple[Array, float]:
-    x_centre, y_centre = say @ X / say.sum(), say @ y / say.sum()
+    x_centre = say @ X / say.sum()
+    y_centre = say @ y / say.sum()
     slopes = regression.ridge(*whitened(X - x_centre, y - y_centre, noise_vars), penalty=1 / prior_var)
     return slopes, y_centre - x_centre @ slopes
 
