@@ -1,96 +1,137 @@
-"""Reading a date and a time as an LMS or a person wrote them, or not at all.
+"""Reading a date and a time as an LMS or a person wrote them, without guessing.
 
-dateutil is no help here: it fills in what is missing, guesses at 01/10/2026 and knows English only.
+dateparser knows the languages and the formats of dates. Left to itself, it would also fill in missing parts, accept
+"tomorrow" and pick one meaning of 01/10/2026. So it is asked for every possible meaning, and a date counts only if
+there is exactly one. The time of day is split off first, so that the few dates of a class can be cached.
 """
 
 import re
+from collections.abc import Iterable
 from datetime import date, datetime, time
-from functools import cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-from ml_lab.grading.parsing.normalise import words
+if TYPE_CHECKING:
+    from dateparser.date import DateDataParser
 
 PLAUSIBLE_YEARS = range(1970, 2200)
 
-_LANGUAGES = "ca cs da de el es et fi fr hr hu id it lt lv nb nl pl pt ro ru sk sl sv tr uk"
-_CLOCK = re.compile(
+_MAX_LENGTH = 100  # characters
+_OTHER_LANGUAGES = "bg ca cs da de el es et fi fr hr hu id it lt lv nb nl pl pt ro ru sk sl sv tr uk"
+_ISO_START = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
+_ISO_OFFSET = re.compile(r" ?(?:UTC|GMT)?([-+][\d:]+)$| ?(?:UTC|GMT|Z)$")
+# At the end of the text: 23:20, 23:20:05, 23:20 Uhr, 11:20 p.m. or 11 PM.
+_TIME_OF_DAY = re.compile(
     r"(?<![\d:.])(?P<hour>\d{1,2})(?::(?P<minute>\d\d)(?::(?P<second>\d\d))?|(?=\s*[ap]\.?\s?m\b))"
-    r"(?:\s*(?P<half>[ap])\.?\s?m\b\.?)?(?:\s*(?:uhr|h))?$",
+    r"(?:\s*(?P<am_pm>[ap])\.?\s?m\b\.?)?(?:\s*(?:uhr|h))?$",
     re.IGNORECASE,
 )
+# Chinese, Japanese and Korean put "a.m." and "p.m." before the hour, where they would be taken for part of the date.
+_AM_PM_BEFORE_HOUR = re.compile("[上下]午|午[前後]|오[전후]")
 
 
 def read_time(text: str) -> datetime | None:
-    """Return the moment, naive unless it has an offset, or None if it is incomplete or ambiguous.
+    """Return the date and time, or None if they are incomplete or ambiguous.
+
+    The result has no time zone, unless the text is an ISO 8601 timestamp with an offset.
 
     >>> print(read_time("Thursday, 1 October 2026, 11:20 PM"), read_time("01/10/2026 23:20"))
     2026-10-01 23:20:00 None
     """
     text = " ".join(text.split())
-    if len(text) > 100:
+    if len(text) > _MAX_LENGTH:
         return None
+    has_am_or_pm = text.lower().endswith(("m", "m."))
     try:
-        if re.match(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d", text) and not text.lower().endswith(("m", "m.")):
-            return datetime.fromisoformat(re.sub(r" ?(?:UTC|GMT)?([-+][\d:]+)$| ?(?:UTC|GMT|Z)$", _offset, text))
-        if not (clock := _CLOCK.search(text)) or not (day := read_date(text[: clock.start()])):
-            return None
-        hour = int(clock["hour"])
-        if clock["half"]:
-            if not 1 <= hour <= 12:
-                return None
-            hour = hour % 12 + 12 * (clock["half"].lower() == "p")
-        return datetime.combine(day, time(hour, int(clock["minute"] or 0), int(clock["second"] or 0)))
-    except ValueError:
+        if _ISO_START.match(text) and not has_am_or_pm:
+            return datetime.fromisoformat(_ISO_OFFSET.sub(_standard_offset, text))
+        if (found := _TIME_OF_DAY.search(text)) and (day := read_date(text[: found.start()])):
+            return datetime.combine(day, _time_of_day(found))
+    except ValueError:  # a number is out of range
+        pass
+    return None
+
+
+@lru_cache(maxsize=1000)
+def read_date(text: str) -> date | None:
+    """Return the date, or None if it is incomplete or ambiguous, or if the text also gives a time of day."""
+    numbers = re.findall(r"\d+", text)
+    years = [number for number in numbers if len(number) == 4]
+    if len(text) > _MAX_LENGTH or len(years) != 1 or _AM_PM_BEFORE_HOUR.search(text):
         return None
+    if len(numbers) == 2:
+        dates = _dates_with_month_name(text)
+    elif len(numbers) == 3:
+        dates = _possible_dates("/".join(numbers), ["en"], _possible_orders(text, numbers))
+    else:
+        return None
+    return dates.pop() if len(dates) == 1 else None
 
 
-def _offset(found: re.Match[str]) -> str:
+def _standard_offset(found: re.Match[str]) -> str:
+    """Write an offset as `fromisoformat` needs it: "UTC-4" becomes "-04", and "GMT" becomes "+00:00"."""
     return re.sub(r"^([-+])(\d)(?=:|$)", r"\g<1>0\2", found[1] or "+00:00")
 
 
-def read_date(text: str) -> date | None:
-    """Return the day, or None if it is incomplete or ambiguous."""
-    digits = re.findall(r"\d+", text)
-    years = [k for k, part in enumerate(digits) if len(part) == 4]
-    # A half of the day in front of the hour would be overlooked.
-    if len(text) > 100 or len(years) != 1 or re.search("[上下]午|午[前後]|오[전후]", text):
-        return None
-    rest = [int(part) for part in digits if len(part) != 4]
-    if len(rest) == 1:
-        readings = {(month, rest[0]) for month in _months(set(words(re.sub(r"\d", " ", text))))}
-    elif len(rest) == 2 and years == [0]:
-        readings = {(rest[0], rest[1])}
-    elif len(rest) == 2 and years == [2]:
-        day_first = re.search(r"\d\. ?\d+\. ?\d", text)  # nobody writes the month first with dots
-        readings = {(rest[1], rest[0])} | (set() if day_first else {(rest[0], rest[1])})
-    else:
-        return None
-    possible = [reading for reading in readings if 1 <= reading[0] <= 12]
-    try:
-        return date(int(digits[years[0]]), *possible[0]) if len(possible) == 1 else None
-    except (ValueError, OverflowError):
-        return None
+def _time_of_day(found: re.Match[str]) -> time:
+    hour = int(found["hour"])
+    if found["am_pm"]:
+        if not 1 <= hour <= 12:
+            raise ValueError("not an hour of the 12-hour clock")
+        hour = hour % 12 + (12 if found["am_pm"].lower() == "p" else 0)
+    return time(hour, int(found["minute"] or 0), int(found["second"] or 0))
 
 
-def _months(said: set[str]) -> set[int]:
-    """Return the months that the words could name. The weekday tells the language where that matters."""
-    for languages in (["en"], _LANGUAGES.split()):
-        found = [
-            (bool((said - {word}) & weekdays), months[word])
-            for months, weekdays in map(_calendar, languages)
-            for word in said & months.keys()
-        ]
-        # Spanish "mar" is Tuesday, so English is trusted at once only if it explains every word.
-        if found and (languages != ["en"] or len(said - _calendar("en")[1] - {"at", "st", "nd", "rd", "th"}) == 1):
-            return {month for sure, month in found if sure} or {month for _, month in found}
-    return set()
+def _possible_orders(text: str, numbers: list[str]) -> list[str]:
+    """Return the orders of day, month and year in which somebody could have written these three numbers."""
+    if len(numbers[0]) == 4:
+        return ["YMD"]
+    if len(numbers[2]) != 4:
+        return []
+    has_dots = re.search(r"\d\. ?\d+\. ?\d", text)  # nobody writes the month first with dots
+    return ["DMY"] if has_dots else ["DMY", "MDY"]
+
+
+def _dates_with_month_name(text: str) -> set[date]:
+    """Return the dates that the text means in any language: "listopada" is October in Croatian, November in Polish.
+
+    English is tried first, because the other languages are slow to load. Unknown words around the date are ignored
+    only as a last resort, because a weekday can show which language is meant.
+    """
+    others = _OTHER_LANGUAGES.split()
+    if "listopadu" in text.lower():  # Czech for November. dateparser has it for Croatian too, where no date uses it.
+        others.remove("hr")
+    return (
+        _possible_dates(text, ["en"], ["DMY"])
+        or _possible_dates(text, others, ["DMY"])
+        or _possible_dates(text, ["en", *others], ["DMY"], ignore_unknown_words=True)
+    )
+
+
+def _possible_dates(
+    text: str, languages: Iterable[str], orders: list[str], *, ignore_unknown_words: bool = False
+) -> set[date]:
+    """Parse the text in each language and each order, and return the results that are a date and nothing more."""
+    dates = set()
+    for language in languages:
+        for order in orders:
+            parsed = _parser(language, order, ignore_unknown_words).get_date_data(text)
+            if parsed.date_obj and parsed.parts == ("year", "month", "day") and not parsed.date_obj.tzinfo:
+                dates.add(parsed.date_obj.date())
+    return dates
 
 
 @cache
-def _calendar(language: str) -> tuple[dict[str, int], set[str]]:
-    from babel import Locale
+def _parser(language: str, order: str, ignore_unknown_words: bool) -> "DateDataParser":
+    from dateparser.date import DateDataParser  # slow to load, and not needed for ISO timestamps
 
-    locale = Locale(language)
-    styles = [(context, width) for context in ("format", "stand-alone") for width in ("wide", "abbreviated")]
-    months = {words(name)[-1]: k for context, width in styles for k, name in locale.months[context][width].items()}
-    weekdays = {words(name)[0] for context, width in styles for name in locale.days[context][width].values()}
-    return months | ({"sept": 9} if language == "en" else {}), weekdays
+    settings = {
+        "PARSERS": ["absolute-time"],  # not "relative-time", which reads "tomorrow"
+        "STRICT_PARSING": True,  # do not take missing parts from today's date
+        "DATE_ORDER": order,
+        "STRICT_DATE_ORDER": "all",  # do not swap the day and the month to make them fit
+        "IGNORE_SURROUNDING_TEXT": ignore_unknown_words,
+        "SKIP_TOKENS": ["gada", "m", "d"],  # "year" and "day" in Latvian and Lithuanian dates
+        "TIMEZONE": "UTC",  # do not look up the machine's zone
+    }
+    return DateDataParser(languages=[language], settings=settings)

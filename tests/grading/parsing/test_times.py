@@ -1,10 +1,10 @@
-from datetime import datetime
+from datetime import date, datetime
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml_lab.grading.parsing.times import read_time
+from ml_lab.grading.parsing.times import read_date, read_time
 
 
 @pytest.mark.parametrize(
@@ -38,10 +38,25 @@ def test_a_time_is_read_in_many_spellings(text):
         "2026-02-30 10:00",
         "1 Oct 2026 13:00 AM",
         "2026-10-01 23:20 EST",
+        "1 October 2026 CET 23:20",
+        "1 Oct 2026 23:5",
+        "1 Oct 26 23:20",
+        "October 2026 23:20",
+        "2026/13/01 23:20",
+        "tomorrow 23:20",
+        "1 day ago 2026 23:20",
     ],
 )
 def test_what_is_incomplete_or_ambiguous_is_not_read(text):
     assert read_time(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "month"),
+    [("13/11/2026", 11), ("11/13/2026", 11), ("13. listopadu 2026", 11), ("mar, 13 ene 2026", 1), ("13 Mar 2026", 3)],
+)
+def test_a_date_with_only_one_possible_meaning_is_read(text, month):
+    assert read_date(text) == date(2026, month, 13)
 
 
 @given(
