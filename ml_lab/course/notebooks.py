@@ -8,18 +8,16 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
+from ml_lab._support.decoding import decode
 from ml_lab._support.errors import UserError, require_notebook_file
 
 
 def read_notebook(path: Path) -> NotebookNode:
-    """Read a notebook of any version, in any Unicode encoding or Windows' Western one."""
+    """Read a notebook of any version, in any encoding that `decode` knows."""
     require_notebook_file(path)
     raw = path.read_bytes()
     try:
-        try:
-            content = json.loads(raw)
-        except UnicodeDecodeError:
-            content = json.loads(raw.decode("cp1252"))
+        content = json.loads(decode(raw).text)
         with warnings.catch_warnings(action="ignore"):  # about missing or repeated cell ids, which it mends
             notebook: NotebookNode = nbformat.convert(nbformat.reader.reads(json.dumps(content)), 4)
         if not all(isinstance(cell.source, str) and cell.cell_type for cell in notebook.cells):

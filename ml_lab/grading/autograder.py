@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
+from ml_lab._support.decoding import decode
 from ml_lab._support.errors import UserError
 from ml_lab._support.files import replace_file
 from ml_lab._support.package import installed_folder, library_digest
@@ -136,5 +137,5 @@ class Autograder:
         """Return the time in submitted/. The formgrader hides a submission if nbgrader's tables have another."""
         path = self.assignment.folder("submitted", key) / TIMESTAMP
         with suppress(OSError, UserError):
-            return parse_timestamp(path.read_text(errors="replace")[:100])
+            return parse_timestamp(decode(path.read_bytes()).text[:100])
         return None

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
+from ml_lab._support.decoding import decode
 from ml_lab._support.errors import UserError
 from ml_lab._support.files import RESERVED_ON_WINDOWS
 from ml_lab.grading.assignment import Assignment, matching_folders
@@ -47,7 +48,7 @@ class Cohort:
         """Return the time in nbgrader's timestamp.txt. An unreadable one raises `UserError`."""
         for file in student.files:
             if PurePosixPath(file.name).name == TIMESTAMP:
-                text = read_files([self.entries[file.entry]], room=1000)[0].content.decode(errors="replace")
+                text = decode(read_files([self.entries[file.entry]], room=1000)[0].content).text
                 return parse_timestamp(text) if text.strip() else None
         return None
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from importlib import metadata
 from pathlib import Path
 
+from ml_lab._support.decoding import decode
 from ml_lab._support.errors import UserError
 from ml_lab._support.json_records import to_json
 from ml_lab._support.package import PACKAGE, library_files
@@ -22,7 +23,10 @@ log = logging.getLogger(__name__)
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SCRIPTS = ("setup.sh", "run_autograder")
-_NEEDED = {"numpy", "scipy", "matplotlib", "pillow", "scikit-learn", "ipython", "psutil", "msgspec"}
+_NEEDED = {
+    *("numpy", "scipy", "matplotlib", "pillow", "scikit-learn"),
+    *("charset-normalizer", "ipython", "msgspec", "psutil"),
+}
 _FOR_LINUX = {"py-landlock", "pyseccomp"}  # which an instructor on another system has not installed
 _IMPORT = re.compile(r"(?m)^\s*(?:from\s+(\w+)[\w.]*\s+import\b|import\s+([\w., ]+))")
 
@@ -73,6 +77,6 @@ def _imported(assignment: Assignment) -> set[str]:
     """Name the top-level modules that the instructor's code imports."""
     code = [o.source(cell) for o in assignment.originals for cell in o.cells if cell.kind == "code"]
     code += [original.model for original in assignment.originals]
-    code += [content.decode(errors="replace") for name, content in assignment.files.items() if name.endswith(".py")]
+    code += [decode(content).text for name, content in assignment.files.items() if name.endswith(".py")]
     names = (name for found in _IMPORT.findall("\n".join(code)) for name in "".join(found).split(","))
     return {re.split(r"\W", name.strip())[0] for name in names}

@@ -88,3 +88,4 @@ class Roster:
     header: tuple[str, ...]
     cells: tuple[tuple[str, ...], ...] = field(repr=False)
     people: tuple[Person, ...] = field(repr=False)
+    code_page: str | None  # the encoding in which the file was read, or None if it is Unicode or a workbook

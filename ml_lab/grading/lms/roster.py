@@ -31,7 +31,7 @@ def read_roster(path: Path, *, assignment: str, title: str, column: str | None) 
         if person.identifiers and (row := first.setdefault(exact(person.key), person.row)) != person.row:
             raise sheet.error(person.row, f"{person.key} is on line {sheet.lines[row]} too. Keep one of the two rows.")
     heading = assignment if layout.mark is None else sheet.header[layout.mark]
-    return Roster(path, system, heading, layout, sheet.header, sheet.rows, tuple(people))
+    return Roster(path, system, heading, layout, sheet.header, sheet.rows, tuple(people), sheet.code_page)
 
 
 def _score(header: SheetRow, below: Sequence[SheetRow]) -> int:
@@ -41,7 +41,7 @@ def _score(header: SheetRow, below: Sequence[SheetRow]) -> int:
 def _without_remarks(sheet: Sheet) -> Sheet:
     """Drop what somebody typed under the table, which the LMS would take for an unknown student."""
     kept = [k for k, row in enumerate(sheet.rows) if any(row[1:]) and plain(row[0]) not in ("total", "average")]
-    return Sheet(sheet.path, sheet.header, tuple(sheet.rows[k] for k in kept), tuple(sheet.lines[k] for k in kept))
+    return replace(sheet, rows=tuple(sheet.rows[k] for k in kept), lines=tuple(sheet.lines[k] for k in kept))
 
 
 def _with_whole_identifiers(sheet: Sheet, layout: Layout) -> Sheet:

@@ -17,7 +17,9 @@ _UNSAFE = re.compile(r'[\x00-\x1f\x7f\\/:*?"<>|\ud800-\udfff]')
 def upload_sheet(roster: Roster, marks: Mapping[Student, float], *, maximum: float) -> tuple[bytes, list[str]]:
     """Return the roster as CSV with these marks, which are out of `maximum`, and what the instructor should know.
 
-    However the roster was saved, the result has commas between cells, decimal points and UTF-8.
+    However the roster was saved, the result has commas between cells and decimal points. It is in UTF-8, unless the
+    roster was read in a legacy code page. Writing that same code page restores the bytes of every name, even if the
+    roster was really in another one.
     """
     layout = roster.layout
     header, rows = list(roster.header), [list(row) for row in roster.cells]
@@ -30,7 +32,7 @@ def upload_sheet(roster: Roster, marks: Mapping[Student, float], *, maximum: flo
     warnings = _fill(roster, rows, marks, maximum)
     warnings += _disarm(roster, header, rows)
     kept = ([cell for k, cell in enumerate(row) if k not in layout.left_out] for row in [header, *rows])
-    return csv_bytes(kept, quote_all=roster.system == BLACKBOARD), warnings
+    return csv_bytes(kept, quote_all=roster.system == BLACKBOARD, code_page=roster.code_page), warnings
 
 
 def _fill(roster: Roster, rows: list[list[str]], marks: Mapping[Student, float], maximum: float) -> list[str]:

@@ -1,6 +1,5 @@
 """Reading a table, however it was saved, and writing one."""
 
-import codecs
 import csv
 import io
 import re
@@ -13,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ml_lab._support.decoding import decode
 from ml_lab._support.errors import UserError
 from ml_lab.grading.parsing.normalise import plain
 
@@ -32,7 +32,8 @@ class Sheet:
     path: Path
     header: SheetRow
     rows: tuple[SheetRow, ...]
-    lines: tuple[int, ...]
+    lines: tuple[int, ...]  # each row's line number in the file
+    code_page: str | None  # the encoding in which the file was read, or None if it is Unicode or a workbook
 
     def columns(self, headings: Iterable[str]) -> tuple[int, ...]:
         """Return the positions of the columns that have these headings, in the order asked for."""
@@ -50,7 +51,8 @@ def read_sheet(path: Path, score: Callable[[SheetRow, Sequence[SheetRow]], int],
     `expected` is the advice for a file in which nothing scores.
     """
     found = []  # each way to read the file: how good its best header is, and its rows from that one on
-    for grid in _grids(path):
+    grids, code_page = _grids(path)
+    for grid in grids:
         top = [row for _, row in grid[: _TITLE_ROWS + 5]]
         merits = [(score(row, top[k + 1 : k + 6]), sum(map(bool, row))) for k, row in enumerate(top[:_TITLE_ROWS])]
         if any(points for points, _ in merits):
@@ -60,18 +62,18 @@ def read_sheet(path: Path, score: Callable[[SheetRow, Sequence[SheetRow]], int],
     (best, grid), *others = sorted(found, key=lambda reading: reading[0], reverse=True)
     if any(merit == best and other != grid for merit, other in others[:1]) and zipfile.is_zipfile(path):
         raise UserError(f"{path} has several worksheets that could be meant. Save the right one as CSV.")
-    return _table(path, grid)
+    return _table(path, grid, code_page)
 
 
-def csv_bytes(rows: Iterable[Iterable[str]], *, quote_all: bool = False) -> bytes:
-    """Write a table as UTF-8, with a byte-order mark only if it holds names that Excel would otherwise garble."""
+def csv_bytes(rows: Iterable[Iterable[str]], *, quote_all: bool = False, code_page: str | None = None) -> bytes:
+    """Write a table in `code_page`, or else in UTF-8, with a byte-order mark for Excel unless it is all ASCII."""
     buffer = io.StringIO()
     csv.writer(buffer, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL).writerows(rows)
     text = buffer.getvalue()
-    return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace")
+    return text.encode(code_page or ("ascii" if text.isascii() else "utf-8-sig"), errors="replace")
 
 
-def _table(path: Path, grid: _Grid) -> Sheet:
+def _table(path: Path, grid: _Grid, code_page: str | None) -> Sheet:
     header = grid[0][1]
     width = max(k for k, heading in enumerate(header) if heading.strip()) + 1
     if width * len(grid) > _MAX_CELLS:
@@ -82,10 +84,11 @@ def _table(path: Path, grid: _Grid) -> Sheet:
             raise UserError(f"{path}, line {line}: more cells than headings. Put quotes round a cell with a separator.")
     used = [k for k in range(width) if header[k].strip() or any(row[k].strip() for _, row in body)]
     rows = tuple(tuple(row[k] for k in used) for _, row in body)
-    return Sheet(path, tuple(header[k].strip() for k in used), rows, tuple(line for line, _ in body))
+    return Sheet(path, tuple(header[k].strip() for k in used), rows, tuple(line for line, _ in body), code_page)
 
 
-def _grids(path: Path) -> list[_Grid]:
+def _grids(path: Path) -> tuple[list[_Grid], str | None]:
+    """Return a grid for each worksheet or for each possible separator, and the file's code page if it has one."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -94,20 +97,12 @@ def _grids(path: Path) -> list[_Grid]:
     if len(data) > MAX_BYTES:
         raise _too_large(path)
     if data.startswith(b"PK\x03\x04"):
-        return _worksheets(path, data)
-    text = _decode(data)
+        return _worksheets(path, data), None
+    text, code_page = decode(data)
     if "\0" in text:
         raise _not_a_sheet(path)
-    return [_split(path, text, separator) for separator in ",;\t|" if separator == "," or separator in text]
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")  # what Excel's plain "CSV" is in western Europe and America
+    separators = [separator for separator in ",;\t|" if separator == "," or separator in text]
+    return [_split(path, text, separator) for separator in separators], code_page
 
 
 def _split(path: Path, text: str, separator: str) -> _Grid:

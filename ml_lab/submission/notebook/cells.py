@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from ml_lab._support.decoding import decode
+
 _MAX_CELLS = 2000
 _MAX_TEXT = 1_000_000  # characters in all the cells, without outputs and pasted pictures
 
@@ -58,7 +60,7 @@ class Cell:
 
 
 def parse_cells(raw: bytes) -> list[Cell]:
-    """Read a notebook of version 3 or 4, in any Unicode encoding or Windows' Western one."""
+    """Read a notebook of version 3 or 4, in any encoding that `decode` knows."""
     try:
         content = _parse_json(raw)
         listed = content["cells"] if "cells" in content else [c for s in content["worksheets"] for c in s["cells"]]
@@ -90,11 +92,8 @@ def as_cell(cell: dict[str, Any]) -> Cell:
 
 
 def _parse_json(raw: bytes) -> Any:
-    try:
-        text = raw.decode(json.detect_encoding(raw))
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
-    return json.loads(text.strip("\ufeff\0\x1a \r\n"), strict=False)
+    text = decode(raw).text.strip("\ufeff\0\x1a \r\n")  # byte-order marks, padding and DOS's end-of-file mark
+    return json.loads(text, strict=False)
 
 
 def _what_it_is(raw: bytes) -> str:

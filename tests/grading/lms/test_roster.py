@@ -43,7 +43,6 @@ def workbook(*tables):
 SAVED = {
     "decimal commas": lambda text: written(cells(re.sub(r"(\d+)\.(\d+)", r"\1~\2", text)), ";").replace("~", ","),
     "BOM": lambda text: text.encode("utf-8-sig"),
-    "cp1252": lambda text: text.encode("cp1252"),
     "UTF-16 with tabs": lambda text: written(cells(text), "\t").encode("utf-16"),
     "old Mac line ends": lambda text: text.replace("\n", "\r"),
     "title and empty rows": lambda text: "Marks, autumn\n\n" + text.replace("\n", "\n,,\n"),
@@ -66,6 +65,25 @@ def test_a_roster_gives_the_same_class_and_upload_however_it_was_saved(tmp_path,
     expected = result(ROSTERS[system])
     assert (expected[0], len(expected[1])) == (system, 3)
     assert result(SAVED[save](ROSTERS[system])) == expected
+
+
+@pytest.mark.parametrize("system", ROSTERS)
+def test_a_roster_in_windows_1252_gives_the_same_class_and_is_uploaded_in_that_encoding(tmp_path, system):
+    in_utf8, in_cp1252 = (roster_of(tmp_path, ROSTERS[system].encode(encoding)) for encoding in ("utf-8", "cp1252"))
+    students = class_of([ADA[system]], in_utf8)
+    assert (in_cp1252.system, class_of([ADA[system]], in_cp1252)) == (system, students)
+    marks = {student: 8 for student in students.values() if student.files}
+    expected, warnings = upload_sheet(in_utf8, marks, maximum=16)
+    assert upload_sheet(in_cp1252, marks, maximum=16) == (expected.decode("utf-8-sig").encode("cp1252"), warnings)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Šťastný", "cp1250"), ("Петрова", "cp1251"), ("王伟", "gbk"), ("田中", "shift_jis")]
+)
+def test_a_name_in_another_code_page_is_uploaded_unchanged(tmp_path, name, encoding):
+    roster = roster_of(tmp_path, f"ID,Name\n7,{name}\n".encode(encoding))
+    upload, _ = upload_sheet(roster, {class_of([], roster)["7"]: 8}, maximum=16)
+    assert cells(upload.decode(encoding)) == [["ID", "Name", "ridge_lasso"], ["7", name, "8.00"]]
 
 
 @pytest.mark.parametrize("system", ROSTERS)
