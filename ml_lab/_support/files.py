@@ -1,14 +1,12 @@
 """Listing and writing files."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedRandom
 from pathlib import Path
 
 MB = 2**20
-RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
 def files_under(folder: Path) -> list[Path]:

@@ -12,7 +12,6 @@ from pathlib import Path, PurePosixPath
 
 from ml_lab._support.decoding import decode
 from ml_lab._support.errors import UserError
-from ml_lab._support.files import RESERVED_ON_WINDOWS
 from ml_lab.grading.assignment import Assignment, matching_folders
 from ml_lab.grading.lms import Download, Roster, Student, sort_download
 from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS, read_time
@@ -22,7 +21,10 @@ from ml_lab.submission.intake.submitted_file import SubmittedFile, read_files
 log = logging.getLogger(__name__)
 
 TIMESTAMP = "timestamp.txt"
-_UNSAFE = re.compile(r"""[\x00-\x1f<>:"'/\\|?*&\[\]{}]|^[. ]|[. ]$""")
+# Students' keys are stored in gradebooks, so these two patterns must never change. That rules out pathvalidate here:
+# what it accepts differs between its versions.
+_UNSAFE_IN_KEY = re.compile(r"""[\x00-\x1f<>:"'/\\|?*&\[\]{}]|^[. ]|[. ]$""")
+_RESERVED_KEY = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # Windows' names for devices
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,8 @@ def _without_other_assignments(student: Student, assignment: str) -> Student:
 
 
 def _key(name: str) -> str:
-    """Return the name itself if it is safe as a file's name and in the formgrader's pages, or else a stand-in."""
-    if name and len(name.encode()) <= 120 and not _UNSAFE.search(name) and not RESERVED_ON_WINDOWS.fullmatch(name):
+    """Return the id itself if it is safe as a file name and in nbgrader's formgrader, else a safe form with a hash."""
+    if name and len(name.encode()) <= 120 and not _UNSAFE_IN_KEY.search(name) and not _RESERVED_KEY.fullmatch(name):
         return name
-    return f"{_UNSAFE.sub('_', name)[:25].replace('.', '_')}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    readable = _UNSAFE_IN_KEY.sub("_", name)[:25].replace(".", "_")
+    return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -124,6 +124,7 @@ def test_a_check_says_so_only_if_the_code_ran_unconfined(tmp_path, monkeypatch, 
 def test_the_download_checks_a_notebook_with_only_what_a_notebook_service_has(tmp_path):
     write_files(tmp_path / "download", student_files(COURSE))
     lacking = ["nbgrader", "nbformat", "nbclient", "typer", "rich", "yaml", "jinja2", "py_landlock", "pyseccomp"]
+    lacking += ["dateparser", "msgspec", "pathvalidate"]
     write_files(
         tmp_path / "site", {"sitecustomize.py": f"import sys; sys.modules |= dict.fromkeys({lacking})".encode()}
     )

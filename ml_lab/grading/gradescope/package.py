@@ -25,7 +25,7 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _SCRIPTS = ("setup.sh", "run_autograder")
 _NEEDED = {
     *("numpy", "scipy", "matplotlib", "pillow", "scikit-learn"),
-    *("charset-normalizer", "ipython", "msgspec", "psutil"),
+    *("charset-normalizer", "ipython", "msgspec", "pathvalidate", "psutil", "traitlets"),
 }
 _FOR_LINUX = {"py-landlock", "pyseccomp"}  # which an instructor on another system has not installed
 _IMPORT = re.compile(r"(?m)^\s*(?:from\s+(\w+)[\w.]*\s+import\b|import\s+([\w., ]+))")

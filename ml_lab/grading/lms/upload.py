@@ -4,14 +4,15 @@ import hashlib
 import re
 from collections.abc import Mapping
 
-from ml_lab._support.files import RESERVED_ON_WINDOWS
+from pathvalidate import sanitize_filename
+
 from ml_lab._support.text import listed
 from ml_lab.grading.lms.records import BLACKBOARD, BRIGHTSPACE, MOODLE, Download, Roster, Student
 from ml_lab.grading.parsing.normalise import plain, read_number
 from ml_lab.grading.parsing.sheets import csv_bytes
 
 _EXCUSED = {"ex", "excused", "exempt", "exempted", "n a"}
-_UNSAFE = re.compile(r'[\x00-\x1f\x7f\\/:*?"<>|\ud800-\udfff]')
+_MAX_NAME_BYTES = 255
 
 
 def upload_sheet(roster: Roster, marks: Mapping[Student, float], *, maximum: float) -> tuple[bytes, list[str]]:
@@ -93,17 +94,18 @@ def _is_formula(cell: str) -> bool:
 
 def feedback_name(download: Download, student: Student) -> str:
     """Return the page's path in feedback.zip. Blackboard takes no feedback in bulk, so there it is ID.html."""
-    if student.prefix:
-        parts = [_safe(part) for part in f"{student.prefix}feedback.html".split("/")]
-        if all(len(part.encode()) <= 255 for part in parts):
-            return "/".join(parts)
-    stem = _safe(student.id)[:50]
+    parts = f"{student.prefix}feedback".split("/")
+    if student.prefix and all(len(f"{part}.html".encode()) <= _MAX_NAME_BYTES for part in parts):
+        return "/".join(map(_safe_stem, parts)) + ".html"
+    stem = _safe_stem(student.id)[:50]
     clash = any(other.id != student.id and other.id.casefold() == stem.casefold() for other in download.students)
     if stem != student.id or clash:
         stem += "-" + hashlib.sha256(student.id.encode(errors="backslashreplace")).hexdigest()[:8]
     return f"{stem}.html"
 
 
-def _safe(part: str) -> str:
-    part = _UNSAFE.sub("-", part).lstrip(".~ ")  # Moodle skips a name that starts with a dot or a tilde
-    return f"-{part}" if RESERVED_ON_WINDOWS.fullmatch(part) else part
+def _safe_stem(stem: str) -> str:
+    """Make a name valid on every system. With a suffix, pathvalidate keeps a final dot, as in Brightspace's "p.m."."""
+    stem = stem.encode(errors="replace").decode().lstrip(".~ ")  # Moodle skips names that start with a dot or tilde
+    name = sanitize_filename(f"{stem}.html", "-", reserved_name_handler=lambda error: f"-{error.reserved_name}")
+    return name.removesuffix(".html")

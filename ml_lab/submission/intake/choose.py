@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from pathvalidate import is_valid_filename
+
 from ml_lab.submission.intake import files
 from ml_lab.submission.intake.recognise import Unrelated, recognise
 from ml_lab.submission.intake.submitted_file import SubmittedFile, newest, read_files
@@ -115,12 +117,13 @@ def _latest(found: list[_Attempt], original: Original, notes: list[str]) -> _Att
 
 def _beside(notebook: SubmittedFile, others: list[SubmittedFile]) -> dict[str, bytes]:
     """Return the modules and data in the notebook's folder, by their paths from there."""
-    home, found = PurePosixPath(notebook.name).parent, {}
+    folder = PurePosixPath(notebook.name).parent
+    found = {}
     for file in others:
         path = PurePosixPath(file.name)
-        if not file.refusal and path.suffix != ".ipynb" and path.is_relative_to(home) and _is_storable(path):
-            found[str(path.relative_to(home))] = file.content
-    return found
+        if not file.refusal and path.suffix != ".ipynb" and path.is_relative_to(folder):
+            found[path.relative_to(folder)] = file.content
+    return {str(path): content for path, content in found.items() if _is_valid_path(path)}
 
 
 def _copy_number(name: str) -> int:
@@ -128,7 +131,8 @@ def _copy_number(name: str) -> int:
     return int(found[1]) if found else 0
 
 
-def _is_storable(path: PurePosixPath) -> bool:
-    """Say whether every system can hold a file of this name."""
-    is_short = len(str(path)) < 500 and all(len(part.encode()) < 200 for part in path.parts)
-    return is_short and not re.search(r'[\x00-\x1f<>:"|?*\\]', str(path))
+def _is_valid_path(path: PurePosixPath) -> bool:
+    """Say whether the path can be written on any system. Names that Windows reserves pass, so that aux.py is kept."""
+    return len(str(path)) < 500 and all(
+        is_valid_filename(part, max_len=199, fs_encoding="utf-8", check_reserved=False) for part in path.parts
+    )

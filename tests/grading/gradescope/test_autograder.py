@@ -8,9 +8,13 @@ import sys
 import sysconfig
 import tempfile
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
+import grimp
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from ml_lab._support.errors import UserError
 from ml_lab.course.notebooks import notebook_bytes
@@ -22,7 +26,7 @@ from tests.helpers.support import COURSE
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
-NOT_INSTALLED = ["nbgrader", "nbformat", "nbclient", "nbconvert", "sqlalchemy", "jinja2", "typer", "yaml"]
+NOT_INSTALLED = ["nbgrader", "nbformat", "nbclient", "nbconvert", "sqlalchemy", "jinja2", "typer", "yaml", "dateparser"]
 
 
 class Gradescope:
@@ -133,6 +137,18 @@ def test_an_assignment_without_tests_is_refused(tmp_path):
     make_course(tmp_path, sums=notebook(graded_cell("why", "Because.", solution=True, points=1, markdown=True)))
     with pytest.raises(UserError, match="no test cells"):
         packed(tmp_path, tmp_path / "out.zip")
+
+
+def test_every_package_that_the_autograder_imports_is_installed(tmp_path):
+    graph = grimp.build_graph("ml_lab", include_external_packages=True, cache_dir=None)
+    modules = graph.find_upstream_modules("ml_lab.grading.gradescope.run") | graph.find_descendants("ml_lab.sandbox")
+    imported = {name for module in modules for name in graph.find_modules_directly_imported_by(module)}
+    providers = metadata.packages_distributions()
+    needed = {canonicalize_name(package) for name in imported - {"ml_lab"} for package in providers.get(name, ())}
+    with zipfile.ZipFile(packed(make_course(tmp_path), tmp_path / "out.zip")) as archive:
+        listed = {Requirement(line).name for line in archive.read("requirements.txt").decode().splitlines()}
+    assert "pathvalidate" in needed
+    assert needed - listed == set()
 
 
 def test_what_the_instructors_code_imports_is_installed_too(tmp_path):

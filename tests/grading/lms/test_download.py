@@ -181,6 +181,9 @@ def test_another_systems_roster_is_refused(tmp_path):
         (["zip/" + ADA["Moodle"]], "Ada Quill_4401_assignsubmission_file/feedback.html"),
         (["A_1_assignsubmission_file_r.ipynb"], "A_1_assignsubmission_file_feedback.html"),
         ([ADA["Blackboard"]], "aquill.html"),
+        (["~A: B?_1_assignsubmission_file/r.ipynb"], "A- B-_1_assignsubmission_file/feedback.html"),
+        (["5-7 - Ada - Oct 1, 2026 905 p.m./r.ipynb"], "5-7 - Ada - Oct 1, 2026 905 p.m./feedback.html"),
+        (["con.ipynb"], "-con-1143da2b.html"),
         (
             [ADA["Brightspace"], "50101-7701 - Ada Quill - Oct 1, 2026 905 PM/r.ipynb"],
             "50101-7701 - Ada Quill - Oct 1, 2026 1120 PM/feedback.html",

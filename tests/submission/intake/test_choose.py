@@ -1,4 +1,4 @@
-"""What a student is told about the files that were not graded."""
+"""Which of a student's files are used, and what the student is told about the others."""
 
 from ml_lab.course.notebooks import notebook_bytes
 from ml_lab.grading.assignment import load_assignment
@@ -19,3 +19,12 @@ def test_each_notebook_that_is_left_out_gets_one_note(tmp_path):
         "old_final.ipynb was refused: it is larger than 50 MB.",
         "final.ipynb was left out: it is empty.",
     ]
+
+
+def test_files_next_to_the_notebook_are_kept_if_their_names_are_valid(tmp_path):
+    originals = load_assignment(make_course(tmp_path), "sums", personal_settings=False).originals
+    valid = ["helper.py", "aux.py", "data/données 1.csv"]
+    invalid = ["why?.py", "a:b/c.csv", "line\nbreak.py", "é" * 100]
+    handed_in = [SubmittedFile("my work /sums.ipynb", notebook_bytes(filled(tmp_path))), SubmittedFile("outside.py")]
+    handed_in += [SubmittedFile(f"my work /{name}") for name in valid + invalid]
+    assert list(take_in(handed_in, originals, []).beside) == valid
