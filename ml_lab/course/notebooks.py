@@ -18,7 +18,7 @@ def read_notebook(path: Path) -> NotebookNode:
     raw = path.read_bytes()
     try:
         content = json.loads(decode(raw).text)
-        with warnings.catch_warnings(action="ignore"):  # about missing or repeated cell ids, which it mends
+        with warnings.catch_warnings(action="ignore"):  # about missing or repeated cell ids, which nbformat repairs
             notebook: NotebookNode = nbformat.convert(nbformat.reader.reads(json.dumps(content)), 4)
         if not all(isinstance(cell.source, str) and cell.cell_type for cell in notebook.cells):
             raise ValueError("a cell has no text")

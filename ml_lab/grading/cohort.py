@@ -1,4 +1,4 @@
-"""The class: who has handed in which files, from nbgrader's `submitted` folder, any other folder, or a zip."""
+"""Listing who has handed in which files, from nbgrader's `submitted` folder, any other folder, or a zip."""
 
 import hashlib
 import logging
@@ -41,16 +41,16 @@ class Cohort:
         handed_in = {file.entry: file for file in student.files if PurePosixPath(file.name).name != TIMESTAMP}
         found = []
         for file in read_files([self.entries[entry] for entry in handed_in]):
-            facts = handed_in[file.name]
-            time = (facts.time - datetime(1970, 1, 1)).total_seconds() if facts.time else 0.0
-            found.append(replace(file, name=facts.name, order=(time, facts.order), handed_in_as=facts.entry))
+            listed = handed_in[file.name]
+            time = (listed.time - datetime(1970, 1, 1)).total_seconds() if listed.time else 0.0
+            found.append(replace(file, name=listed.name, order=(time, listed.order), handed_in_as=listed.entry))
         return found
 
     def timestamp(self, student: Student) -> datetime | None:
         """Return the time in nbgrader's timestamp.txt. An unreadable one raises `UserError`."""
         for file in student.files:
             if PurePosixPath(file.name).name == TIMESTAMP:
-                text = decode(read_files([self.entries[file.entry]], room=1000)[0].content).text
+                text = decode(read_files([self.entries[file.entry]], bytes_left=1000)[0].content).text
                 return parse_timestamp(text) if text.strip() else None
         return None
 
@@ -63,7 +63,7 @@ def open_cohort(
     matches: Path | None,
     leave_out: Collection[Path],
 ) -> Iterator[Cohort]:
-    """List the files in `source`, or in nbgrader's submitted/ if that is None, and find out whose each one is."""
+    """List the files in `source`, or in nbgrader's submitted/ if that is None, and group them by student."""
     with ExitStack() as open_files:
         folders = matching_folders(assignment.folder("submitted", "*"))
         warnings: list[str] = []

@@ -22,13 +22,13 @@ def grade_files(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Resu
         raise RuntimeError("this worker has another version of ml_lab than the grader")
     intake = take_in(handed_in, spec.originals, spec.other_assignments)
     result = Result(notes=intake.notes, has_outputs=not spec.settings.scores_only)
-    files = {name: content for name, content in spec.files.items() if name not in spec.editable & set(intake.beside)}
+    files = {name: content for name, content in spec.files.items() if name not in spec.editable & set(intake.own_files)}
     written = {}
     for original in spec.originals:
         if original.name in intake.notebooks:
             file, cells = intake.notebooks[original.name]
             parts, repairs = repair(cells, original)
-            ran = run(parts, original, spec.settings, files=files, own_files=intake.beside)
+            ran = run(parts, original, spec.settings, files=files, own_files=intake.own_files)
             result.graded_files.append(file.handed_in_as)
             written[f".handed-in/{original.name}.ipynb"] = file.content
         else:

@@ -1,4 +1,4 @@
-"""What Canvas, Moodle, Blackboard and Brightspace hand out, and what they take back.
+"""Reading the downloads and rosters of Canvas, Moodle, Blackboard and Brightspace, and writing their uploads.
 
 The formats come from the vendors' sources and documentation. None was tried on a live system.
 """

@@ -1,4 +1,4 @@
-"""From the names in a download to its students."""
+"""Working out from the file names in a download which LMS made it, and which student each file belongs to."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ml_lab._support.errors import UserError
-from ml_lab.grading.lms.file_names import READERS, gather
+from ml_lab.grading.lms.file_names import READERS, merge_by_student
 from ml_lab.grading.lms.folders import plain_folder
-from ml_lab.grading.lms.matching import match
+from ml_lab.grading.lms.matching import match_submissions
 from ml_lab.grading.lms.records import Download, HandedIn, Roster, Submission
-from ml_lab.grading.lms.students import students_of, take_unused
+from ml_lab.grading.lms.students import reserve_unique_id, students_of
 
 _MAX_DEPTH = 4  # of the folders around an LMS's download
 _MAX_NAME = 1000  # characters in a path; no LMS writes a longer one
@@ -19,7 +19,7 @@ _MAX_NAME = 1000  # characters in a path; no LMS writes a longer one
 def sort_download(
     entries: Sequence[str], roster: Roster | None, matches: Path | None, *, assignment: str = ""
 ) -> Download:
-    """Say whose each file is. `entries` are POSIX paths, and `matches` is the sheet that --match names."""
+    """Group the files by student. `entries` are POSIX paths, and `matches` is the sheet given with --match."""
     files = sorted({entry for entry in entries if entry and not entry.endswith("/")})
     system, submissions = _recognise(files, assignment)
     if roster and system and roster.system not in ("", system):
@@ -27,18 +27,19 @@ def sort_download(
             f"{roster.path} is a sheet from {roster.system}, but the submissions are from {system}. "
             f"Give --roster the sheet that {system} exports."
         )
-    return Download(system, students_of(match(system, submissions, roster, matches), system, roster))
+    return Download(system, students_of(match_submissions(system, submissions, roster, matches), system, roster))
 
 
 def _recognise(entries: list[str], assignment: str) -> tuple[str, list[Submission]]:
+    """Try each LMS's naming pattern, then again inside the folder that holds most files, and so on."""
     paths = {entry: entry for entry in entries if len(entry) <= _MAX_NAME}
     for _ in range(_MAX_DEPTH + 1):
         for system, reader in READERS.items():
             found = reader(paths, assignment)
             others = {entry: paths.get(entry, entry) for entry in entries if entry not in found}
-            # One name that happens to fit does not make a download, and a few strays do not spoil one.
+            # Allow two other files or folders for each name that fits, since one name alone may fit by chance.
             if found and 2 * len(found) >= len({path.partition("/")[0] for path in others.values()}):
-                submissions = gather(single for single in found.values() if single)
+                submissions = merge_by_student(submission for submission in found.values() if submission)
                 return system, submissions + _strays(others, {submission.id.casefold() for submission in submissions})
         folders = Counter(path.partition("/")[0] + "/" for path in paths.values() if "/" in path)
         if not folders or 2 * max(folders.values()) <= len(paths):
@@ -49,9 +50,10 @@ def _recognise(entries: list[str], assignment: str) -> tuple[str, list[Submissio
 
 
 def _strays(paths: dict[str, str], taken: set[str]) -> list[Submission]:
+    """Make a submission of each file or folder whose name does not follow the LMS's pattern."""
     groups: dict[str, list[HandedIn]] = {}
     for entry, path in paths.items():
         top, _, rest = path.partition("/")
         groups.setdefault(top, []).append(HandedIn(entry, rest or path))
     strays = [Submission(top, "", tuple(files), stray=True) for top, files in groups.items()]
-    return [replace(stray, id=take_unused(stray.id or "unnamed", taken)) for stray in strays]
+    return [replace(stray, id=reserve_unique_id(stray.id or "unnamed", taken)) for stray in strays]

@@ -1,4 +1,4 @@
-"""Recognising the names that each system gives to the files of a download."""
+"""Parsing the names that each LMS gives to the files of a download."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,8 +10,8 @@ from ml_lab.grading.lms.records import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, 
 from ml_lab.grading.parsing.normalise import words
 from ml_lab.grading.parsing.times import read_time
 
-# A reader takes each entry's path below any wrapping folder. It answers for the entries that it knows,
-# with a submission of that one file, or with None for the LMS's own clutter.
+# A reader takes a mapping from each entry to its path, without any folder that encloses the whole download. For each
+# entry that it recognises, it returns a submission of that one file, or None for the LMS's own index or receipt.
 _Found = dict[str, Submission | None]
 _Reader = Callable[[Mapping[str, str], str], _Found]
 
@@ -30,25 +30,29 @@ _BRIGHTSPACE = re.compile(
 
 @dataclass(frozen=True)
 class _Split:
+    """One way to divide a Canvas file name into the student's name and the ids that follow it."""
+
     name: str
     found: re.Match[str]
 
 
 def _canvas(paths: Mapping[str, str], assignment: str) -> _Found:
     splits = {entry: ways for entry, path in paths.items() if (ways := _canvas_splits(path))}
-    # Canvas gives a user one name. So ann_2026_10_x and bob_2026_10_x are split elsewhere, or are not Canvas's.
+    # Each user id has one name. So in ann_2026_10_x and bob_2026_10_x, 2026 is not the id: either they have to be
+    # split at a later underscore, or they are not from Canvas.
     while shared := _ids_with_several_names(ways[0] for ways in splits.values()):
-        movable = {ways[0].found["id"] for ways in splits.values() if ways[1:]}
+        has_other_split = {ways[0].found["id"] for ways in splits.values() if ways[1:]}
         for entry, ways in splits.items():
-            if (user := ways[0].found["id"]) in shared and (ways[1:] or user not in movable):
+            if (user := ways[0].found["id"]) in shared and (ways[1:] or user not in has_other_split):
                 splits[entry] = ways[1:]
         splits = {entry: ways for entry, ways in splits.items() if ways}
     result: _Found = {}
     for entry, ways in splits.items():
-        path, found = paths[entry], ways[0].found
+        path = paths[entry]
+        found = ways[0].found
         file = HandedIn(entry, path[found.end() :], order=int(found["attachment"] or 0), late=bool(found["late"]))
-        readings = tuple((way.found["id"], way.name) for way in ways)
-        result[entry] = Submission(found["id"], ways[0].name, (file,), path[: found.end()], readings)
+        identities = tuple((way.found["id"], way.name) for way in ways)
+        result[entry] = Submission(found["id"], ways[0].name, (file,), path[: found.end()], identities)
     return result
 
 
@@ -73,7 +77,7 @@ def _ids_with_several_names(splits: Iterable[_Split]) -> set[str]:
 def _moodle(paths: Mapping[str, str], assignment: str) -> _Found:
     matches = {entry: found for entry, path in paths.items() if (found := _MOODLE.match(path))}
     people = {found["id"]: found["name"] for found in matches.values()}
-    blind = len(people) > 2 and len(set(people.values())) == 1  # "Participant", in some language
+    blind = len(people) > 2 and len(set(people.values())) == 1  # blind marking gives everybody the same name
     result: _Found = {}
     for entry, found in matches.items():
         name = "" if blind or found["name"] == "Participant" else found["name"]
@@ -83,7 +87,7 @@ def _moodle(paths: Mapping[str, str], assignment: str) -> _Found:
 
 
 def _blackboard(paths: Mapping[str, str], assignment: str) -> _Found:
-    """Both the title and a username may hold underscores. The title is what all the files start with."""
+    """Read TITLE_USERNAME_attempt_TIME. Both may hold underscores, so take the files' common start as the title."""
     matches = {entry: found for entry, path in paths.items() if (found := _BLACKBOARD.fullmatch(path))}
     if not matches:
         return {}
@@ -92,16 +96,17 @@ def _blackboard(paths: Mapping[str, str], assignment: str) -> _Found:
     matches = {entry: found for entry, found in matches.items() if found["head"].startswith(start)}
     heads = sorted({found["head"] for found in matches.values()})
     ends = [k + 1 for k, character in enumerate(heads[0]) if character == "_"]
-    cuts = [cut for cut in reversed(ends) if all(head[:-1].startswith(heads[0][:cut]) for head in heads)] or [0]
-    if len(heads) == 1:  # nothing to compare it with, but the title may be the assignment's id
-        cuts.sort(key=lambda cut: words(heads[0][:cut]) != words(assignment) or not heads[0][cut:].islower())
+    title_lengths = [k for k in reversed(ends) if all(head[:-1].startswith(heads[0][:k]) for head in heads)] or [0]
+    if len(heads) == 1:  # with one student there is no common start, so prefer a title that is the assignment's id
+        title_lengths.sort(key=lambda k: words(heads[0][:k]) != words(assignment) or not heads[0][k:].islower())
     result: _Found = dict.fromkeys(matches)
     for entry, found in matches.items():
         if found["name"]:
-            day, clock = found["time"][:10], found["time"][11:].replace("-", ":")
-            file = HandedIn(entry, found["name"], read_time(f"{day} {clock}"))
-            readings = tuple((found["head"][cut:], "") for cut in cuts)
-            result[entry] = Submission(readings[0][0], "", (file,), readings=readings)
+            day = found["time"][:10]
+            time_of_day = found["time"][11:].replace("-", ":")
+            file = HandedIn(entry, found["name"], read_time(f"{day} {time_of_day}"))
+            identities = tuple((found["head"][length:], "") for length in title_lengths)
+            result[entry] = Submission(identities[0][0], "", (file,), identities=identities)
     return result
 
 
@@ -116,7 +121,7 @@ def _brightspace(paths: Mapping[str, str], assignment: str) -> _Found:
 
 
 def _brightspace_time(text: str) -> datetime | None:
-    """Put back the colon, which a file's name cannot hold: 115 PM is a quarter past one."""
+    """Read a time that lacks its colon, because a file name cannot hold one: 115 PM means 1:15 PM."""
     moment = read_time(re.sub(r"(?<=\s)(\d{1,2})[_.]?(\d\d)(?=\s*(?:[AaPp]\.?\s?[Mm]\.?)?$)", r"\1:\2", text))
     return moment and moment.replace(tzinfo=None)
 
@@ -125,17 +130,17 @@ def _brightspace_time(text: str) -> datetime | None:
 READERS: dict[str, _Reader] = {MOODLE: _moodle, BLACKBOARD: _blackboard, BRIGHTSPACE: _brightspace, CANVAS: _canvas}
 
 
-def gather(singles: Iterable[Submission]) -> list[Submission]:
-    """Join each student's files. The latest gives the prefix, since feedback belongs to the last attempt."""
+def merge_by_student(submissions: Iterable[Submission]) -> list[Submission]:
+    """Merge submissions that have the same id. Keep the latest one's prefix, so feedback goes to the last attempt."""
     groups = defaultdict(list)
-    for single in singles:
-        groups[single.id].append(single)
+    for submission in submissions:
+        groups[submission.id].append(submission)
     return [
-        replace(max(group, key=_recency), files=tuple(file for single in group for file in single.files))
+        replace(max(group, key=_recency), files=tuple(file for submission in group for file in submission.files))
         for group in groups.values()
     ]
 
 
-def _recency(single: Submission) -> tuple[bool, datetime, int]:
-    file = single.files[0]
-    return "_assignsubmission_file" in single.prefix, file.time or datetime.min, file.order
+def _recency(submission: Submission) -> tuple[bool, datetime, int]:
+    file = submission.files[0]
+    return "_assignsubmission_file" in submission.prefix, file.time or datetime.min, file.order

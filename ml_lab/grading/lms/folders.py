@@ -1,29 +1,31 @@
-"""A plain folder, in which each file or subfolder is one student."""
+"""Reading a plain folder, in which each file or subfolder is one student's work."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 
-from ml_lab.grading.lms.file_names import gather
+from ml_lab.grading.lms.file_names import merge_by_student
 from ml_lab.grading.lms.records import HandedIn, Submission
-from ml_lab.grading.parsing.normalise import plain
+from ml_lab.grading.parsing.normalise import normalise_text
 
-_COPY = re.compile(r" ?\(\d+\)$| - Copy$| copy( \d+)?$")
-_COLLECTIONS = {"submissions", "submitted", "download", "downloads"}
+_COPY_SUFFIX = re.compile(r" ?\(\d+\)$| - Copy$| copy( \d+)?$")
+_CLASS_FOLDER_NAMES = {"submissions", "submitted", "download", "downloads"}
 
 
 def plain_folder(entries: Iterable[str], assignment: str) -> list[Submission]:
-    """Sort the entries by the first part of their paths, below any folder that wraps the whole class."""
+    """Group the entries by the first part of their paths, ignoring any folder that encloses the whole class."""
     paths = {entry: entry for entry in entries}
-    while _is_wrapped(list(paths.values()), plain(assignment)):
+    while _is_in_class_folder(list(paths.values()), normalise_text(assignment)):
         paths = {entry: path.partition("/")[2] for entry, path in paths.items()}
     owners = {_owner(path) for path in paths.values()}
-    singles = []
+    submissions = []
     for entry, path in paths.items():
         owner = _owner(path)
-        name = uncopied if (uncopied := _COPY.sub("", owner)) in owners else owner
-        singles.append(Submission(name, "", (HandedIn(entry, path.partition("/")[2] or path),), readings=((name, ""),)))
-    return gather(singles)
+        original = _COPY_SUFFIX.sub("", owner)
+        name = original if original in owners else owner  # "ann (1)" belongs to "ann", if there is one
+        file = HandedIn(entry, path.partition("/")[2] or path)
+        submissions.append(Submission(name, "", (file,), identities=((name, ""),)))
+    return merge_by_student(submissions)
 
 
 def _owner(path: str) -> str:
@@ -33,17 +35,18 @@ def _owner(path: str) -> str:
     return unicodedata.normalize("NFC", stem).strip() or "unnamed"  # macOS stores accents apart from their letters
 
 
-def _is_wrapped(paths: list[str], assignment: str) -> bool:
-    """Tell a folder around the whole class from the folder of the only student."""
+def _is_in_class_folder(paths: list[str], assignment: str) -> bool:
+    """Say whether all paths are in one folder that holds a class, as opposed to one student's work."""
     tops = {path.partition("/")[0] for path in paths}
     if len(tops) != 1 or not all("/" in path for path in paths):
         return False
-    if plain(tops.pop()) in {assignment, *_COLLECTIONS}:
+    if normalise_text(tops.pop()) in {assignment, *_CLASS_FOLDER_NAMES}:
         return True
     inside = [path.partition("/")[2] for path in paths]
     work = [path for path in inside if path.lower().endswith((".ipynb", ".zip"))] or inside
-    if {plain(re.sub(r"-\d+$", "", _COPY.sub("", _owner(path)))) for path in work} != {assignment}:
+    if {normalise_text(re.sub(r"-\d+$", "", _COPY_SUFFIX.sub("", _owner(path)))) for path in work} != {assignment}:
         return True
-    # All is named after the assignment, as in ann/ID/ID.ipynb. But week3/ID/ann/ID.ipynb is a class.
-    named = any(plain(_owner(path.split("/", 1)[-1])) == assignment for path in work)
+    # Everything in the folder is named after the assignment. So ann/ID/ID.ipynb is one student's work, but
+    # week3/ID/ann/ID.ipynb, with a level that is named otherwise, is a class.
+    named = any(normalise_text(_owner(path.split("/", 1)[-1])) == assignment for path in work)
     return not named and all(path.count("/") > 1 for path in work)

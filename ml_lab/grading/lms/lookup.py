@@ -5,20 +5,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from ml_lab.grading.lms.records import Person
-from ml_lab.grading.parsing.normalise import exact, loose, name_forms, words
+from ml_lab.grading.parsing.normalise import id_without_zeros, name_forms, normalise_id, words
 
 
 class Directory:
-    """Each look-up returns everybody who fits, and leaves it to the caller to refuse two."""
+    """An index of a roster. Each look-up returns everybody who fits, so the caller has to check for ambiguity."""
 
     def __init__(self, people: Sequence[Person]) -> None:
         self.people = people
-        self._exact_keys = self._index(lambda person: [exact(person.key)])
-        self._loose_keys = self._index(lambda person: [loose(person.key)])
-        self._exact = self._index(lambda person: map(exact, person.identifiers))
-        self._loose = self._index(lambda person: (loose(text.partition("@")[0]) for text in person.identifiers))
+        self._keys = self._index(lambda person: [normalise_id(person.key)])
+        self._keys_without_zeros = self._index(lambda person: [id_without_zeros(person.key)])
+        self._identifiers = self._index(lambda person: map(normalise_id, person.identifiers))
+        # Without leading zeros, and without the domain of an email address.
+        self._short_identifiers = self._index(
+            lambda person: (id_without_zeros(text.partition("@")[0]) for text in person.identifiers)
+        )
         self._names = self._index(lambda person: name_forms(person.name))
-        self._clues = self._index(lambda person: _clues(person.name, *person.identifiers))
+        self._words = self._index(lambda person: _search_words(person.name, *person.identifiers))
 
     def _index(self, labels: Callable[[Person], Iterable[str]]) -> dict[str, list[Person]]:
         index = defaultdict(list)
@@ -28,27 +31,30 @@ class Directory:
         return dict(index)
 
     def with_key(self, key: str) -> list[Person]:
-        return self._exact_keys.get(exact(key)) or self._loose_keys.get(loose(key), [])
+        return self._keys.get(normalise_id(key)) or self._keys_without_zeros.get(id_without_zeros(key), [])
 
     def with_identifier(self, identifier: str) -> list[Person]:
-        return self._exact.get(exact(identifier)) or self._loose.get(loose(identifier), [])
+        return self._identifiers.get(normalise_id(identifier)) or self._short_identifiers.get(
+            id_without_zeros(identifier), []
+        )
 
     def with_name(self, name: str) -> list[Person]:
         return self._names.get("".join(words(name)), [])
 
-    def called(self, text: str) -> list[Person]:
+    def with_identifier_or_name(self, text: str) -> list[Person]:
         return self.with_identifier(text) or self.with_name(text)
 
     def resembling(self, text: str) -> list[Person]:
-        """Return those who share most words with the text. This is for a hint, never for a match."""
+        """Return the people who share most words with the text. They are only suggested, never matched."""
         counts: dict[Person, int] = defaultdict(int)
-        for clue in sorted(_clues(text)):
-            for person in self._clues.get(clue, []):
+        for word in sorted(_search_words(text)):
+            for person in self._words.get(word, []):
                 counts[person] += 1
         most = max(counts.values(), default=0)
         return [person for person, count in counts.items() if count == most]
 
 
-def _clues(*texts: str) -> set[str]:
+def _search_words(*texts: str) -> set[str]:
+    """Return the words of the texts, without accents, initials and the domains of email addresses."""
     joined = unicodedata.normalize("NFKD", " ".join(text.partition("@")[0] for text in texts))
     return {word for word in words("".join(c for c in joined if not unicodedata.combining(c))) if len(word) > 1}

@@ -1,10 +1,13 @@
-"""The records that pass between the steps."""
+"""The dataclasses for a download, a roster and the students in them."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-CANVAS, MOODLE, BLACKBOARD, BRIGHTSPACE = "Canvas", "Moodle", "Blackboard", "Brightspace"
+CANVAS = "Canvas"
+MOODLE = "Moodle"
+BLACKBOARD = "Blackboard"
+BRIGHTSPACE = "Brightspace"
 
 
 @dataclass(frozen=True)
@@ -12,10 +15,10 @@ class HandedIn:
     """One file of a download."""
 
     entry: str  # the POSIX path in the zip or folder
-    name: str  # the student's own path for it
-    time: datetime | None = None  # naive, as the LMS wrote it
-    order: int = 0  # higher is later, where the format tells
-    late: bool = False  # Canvas's flag
+    name: str  # the path that the student gave it, without what the LMS put in front
+    time: datetime | None = None  # when it was submitted, as the LMS wrote it: without a time zone
+    order: int = 0  # higher for a later upload, if the LMS numbers its uploads
+    late: bool = False  # whether Canvas marked it as late
 
 
 @dataclass(frozen=True)
@@ -26,15 +29,15 @@ class Student:
     name: str = ""
     files: tuple[HandedIn, ...] = ()
     notes: tuple[str, ...] = ()
-    unmatched: str = ""  # why the work has no roster row, and how to settle that
-    aliases: frozenset[str] = frozenset()  # the id, and whatever else names this student and no other
+    unmatched: str = ""  # a message that says why the work matches no roster row, and how to fix that
+    aliases: frozenset[str] = frozenset()  # the id, and any other name or identifier that only this student has
     rows: tuple[int, ...] = ()  # positions in Roster.cells: several for a team
-    prefix: str = ""  # how a file's name must start for the LMS to return it
+    prefix: str = ""  # how a file's name must start for the LMS to return it to this student
 
 
 @dataclass(frozen=True)
 class Download:
-    """A class's work. The system is empty for a plain folder."""
+    """The work of a whole class. `system` is the name of the LMS, or empty for a plain folder."""
 
     system: str
     students: tuple[Student, ...]
@@ -42,14 +45,14 @@ class Download:
 
 @dataclass(frozen=True)
 class Submission:
-    """One student's files, and what their names say before any roster is consulted."""
+    """One student's files, with the id and name taken from the file names, before any matching to a roster."""
 
     id: str
     name: str
     files: tuple[HandedIn, ...]
     prefix: str = ""
-    readings: tuple[tuple[str, str], ...] = ()  # each way to split off (identifier, name), the likeliest first
-    stray: bool = False  # in an LMS's download, but not named by the LMS
+    identities: tuple[tuple[str, str], ...] = ()  # each (identifier, name) that the path could mean, likeliest first
+    stray: bool = False  # it is in an LMS's download, but its name does not follow that LMS's pattern
 
 
 @dataclass(frozen=True)
@@ -57,29 +60,29 @@ class Person:
     """A student's row of a roster."""
 
     row: int  # the position in Roster.cells
-    key: str  # the identifier that the LMS goes by
+    key: str  # the identifier by which the LMS matches an uploaded row to a student
     name: str
     identifiers: tuple[str, ...]
-    submitted: str = ""  # Moodle's time, as written
-    practice: bool = False  # Canvas's test student, from whom no work is expected
+    submitted: str = ""  # the submission time in Moodle's worksheet, not yet parsed
+    is_test_student: bool = False  # Canvas's "Test Student", from whom no work is expected
 
 
 @dataclass(frozen=True)
 class Layout:
     """What the columns of a roster hold, by position."""
 
-    identifiers: tuple[int, ...]  # the one that the LMS goes by comes first
+    identifiers: tuple[int, ...]  # the first is the column of `Person.key`
     names: tuple[int, ...]  # in the order in which they are shown
-    mark: int | None  # a plain list need not have the assignment's column yet
-    maximum: float | None = None
-    numeric: tuple[int, ...] = ()
-    submitted: int | None = None
-    left_out: tuple[int, ...] = ()  # what the LMS exports but does not import
+    mark: int | None  # the assignment's column, which a plain list need not have yet
+    maximum: float | None = None  # the points that the LMS gives for full marks
+    numeric: tuple[int, ...] = ()  # columns of numbers, whose decimal commas become points in the upload
+    submitted: int | None = None  # Moodle's column of submission times
+    left_out: tuple[int, ...] = ()  # columns that the LMS exports but does not import
 
 
 @dataclass(frozen=True)
 class Roster:
-    """An LMS's sheet of marks. The system is empty for a plain list of students."""
+    """An LMS's sheet of marks. `system` is the name of the LMS, or empty for a plain list of students."""
 
     path: Path
     system: str

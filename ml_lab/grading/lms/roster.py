@@ -1,4 +1,4 @@
-"""Reading the people of a roster."""
+"""Reading a roster: its students, and the column for the assignment's marks."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from pathlib import Path
 from ml_lab._support.errors import UserError
 from ml_lab.grading.lms import columns
 from ml_lab.grading.lms.records import CANVAS, MOODLE, Layout, Person, Roster
-from ml_lab.grading.parsing.normalise import exact, name_forms, plain
+from ml_lab.grading.parsing.normalise import name_forms, normalise_id, normalise_text
 from ml_lab.grading.parsing.sheets import Sheet, SheetRow, read_sheet
 
 _HEADINGS = {*columns.NUMBERS, *columns.USERNAMES, *columns.EMAILS, *columns.FULL_NAMES, *columns.NAME_PARTS}
@@ -17,35 +17,37 @@ _HEADINGS = {*columns.NUMBERS, *columns.USERNAMES, *columns.EMAILS, *columns.FUL
 def read_roster(path: Path, *, assignment: str, title: str, column: str | None) -> Roster:
     """Read an LMS's sheet or a plain list, and find the column named by `column`, else `assignment` or `title`."""
     advice = "Give the LMS's export of the marks, or a list with a column headed ID, Username, Email or Name."
-    sheet = read_sheet(path, _score, expected=advice)
+    sheet = read_sheet(path, _header_score, expected=advice)
     system = columns.system_of(sheet.header, sheet.rows[:5])
     if system:
         sheet = _without_remarks(sheet)
-    layout = columns.layout_of(sheet, system, columns.Wanted(assignment, title, column))
-    sheet = _with_whole_identifiers(sheet, layout)
+    layout = columns.layout_of(sheet, system, columns.ColumnNames(assignment, title, column))
+    sheet = _with_integer_ids(sheet, layout)
     people = [person for row in range(len(sheet.rows)) if (person := _person(sheet, row, system, layout))]
     if not people:
         raise UserError(f"{path} lists no students. Export it again with the whole class selected.")
     first: dict[str, int] = {}
     for person in people:
-        if person.identifiers and (row := first.setdefault(exact(person.key), person.row)) != person.row:
+        if person.identifiers and (row := first.setdefault(normalise_id(person.key), person.row)) != person.row:
             raise sheet.error(person.row, f"{person.key} is on line {sheet.lines[row]} too. Keep one of the two rows.")
     heading = assignment if layout.mark is None else sheet.header[layout.mark]
     return Roster(path, system, heading, layout, sheet.header, sheet.rows, tuple(people), sheet.code_page)
 
 
-def _score(header: SheetRow, below: Sequence[SheetRow]) -> int:
-    return 100 if columns.system_of(header, below) else len(_HEADINGS & set(map(plain, header)))
+def _header_score(header: SheetRow, below: Sequence[SheetRow]) -> int:
+    return 100 if columns.system_of(header, below) else len(_HEADINGS & set(map(normalise_text, header)))
 
 
 def _without_remarks(sheet: Sheet) -> Sheet:
-    """Drop what somebody typed under the table, which the LMS would take for an unknown student."""
-    kept = [k for k, row in enumerate(sheet.rows) if any(row[1:]) and plain(row[0]) not in ("total", "average")]
+    """Drop notes and totals that somebody typed under the table. The LMS would take them for unknown students."""
+    kept = [
+        k for k, row in enumerate(sheet.rows) if any(row[1:]) and normalise_text(row[0]) not in ("total", "average")
+    ]
     return replace(sheet, rows=tuple(sheet.rows[k] for k in kept), lines=tuple(sheet.lines[k] for k in kept))
 
 
-def _with_whole_identifiers(sheet: Sheet, layout: Layout) -> Sheet:
-    """Undo 101.0, which pandas writes in a column that has a gap, as Canvas's ID column has."""
+def _with_integer_ids(sheet: Sheet, layout: Layout) -> Sheet:
+    """Turn the id 101.0 back into 101. pandas writes that in a column with an empty cell, such as Canvas's ID."""
     rows = tuple(
         tuple(re.sub(r"^(\d+)\.0+$", r"\1", cell) if k in layout.identifiers else cell for k, cell in enumerate(row))
         for row in sheet.rows
@@ -69,5 +71,5 @@ def _person(sheet: Sheet, row: int, system: str, layout: Layout) -> Person | Non
         name,
         tuple(identifiers),
         submitted="" if layout.submitted is None else cells[layout.submitted].strip("-'"),
-        practice=system == CANVAS and row == len(sheet.rows) - 1 and "teststudent" in name_forms(name),
+        is_test_student=system == CANVAS and row == len(sheet.rows) - 1 and "teststudent" in name_forms(name),
     )

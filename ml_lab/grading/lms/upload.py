@@ -1,4 +1,4 @@
-"""What goes back to the LMS: its own sheet with the marks, and the names of the feedback pages."""
+"""Making what is uploaded to the LMS: its roster with the marks filled in, and the names of the feedback pages."""
 
 import hashlib
 import re
@@ -8,7 +8,7 @@ from pathvalidate import sanitize_filename
 
 from ml_lab._support.text import listed
 from ml_lab.grading.lms.records import BLACKBOARD, BRIGHTSPACE, MOODLE, Download, Roster, Student
-from ml_lab.grading.parsing.normalise import plain, read_number
+from ml_lab.grading.parsing.normalise import normalise_text, read_number
 from ml_lab.grading.parsing.sheets import csv_bytes
 
 _EXCUSED = {"ex", "excused", "exempt", "exempted", "n a"}
@@ -16,46 +16,54 @@ _MAX_NAME_BYTES = 255
 
 
 def upload_sheet(roster: Roster, marks: Mapping[Student, float], *, maximum: float) -> tuple[bytes, list[str]]:
-    """Return the roster as CSV with these marks, which are out of `maximum`, and what the instructor should know.
+    """Return the roster as CSV with these marks, which are out of `maximum`, and warnings for the instructor.
 
     However the roster was saved, the result has commas between cells and decimal points. It is in UTF-8, unless the
     roster was read in a legacy code page. Writing that same code page restores the bytes of every name, even if the
     roster was really in another one.
     """
     layout = roster.layout
-    header, rows = list(roster.header), [list(row) for row in roster.cells]
+    header = list(roster.header)
+    rows = [list(row) for row in roster.cells]
     if layout.mark is None:
-        header, rows = [*header, roster.column], [[*row, ""] for row in rows]
+        header.append(roster.column)
+        rows = [[*row, ""] for row in rows]
     for row in rows:
         for k in layout.numeric:
             if "," in row[k] and (value := read_number(row[k])) is not None:
                 row[k] = f"{value:.{len(re.split('[.,]', row[k].strip())[-1])}f}"
-    warnings = _fill(roster, rows, marks, maximum)
-    warnings += _disarm(roster, header, rows)
+    warnings = _fill_in_marks(roster, rows, marks, maximum)
+    warnings += _escape_formulas(roster, header, rows)
     kept = ([cell for k, cell in enumerate(row) if k not in layout.left_out] for row in [header, *rows])
     return csv_bytes(kept, quote_all=roster.system == BLACKBOARD, code_page=roster.code_page), warnings
 
 
-def _fill(roster: Roster, rows: list[list[str]], marks: Mapping[Student, float], maximum: float) -> list[str]:
-    top = roster.layout.maximum
+def _fill_in_marks(roster: Roster, rows: list[list[str]], marks: Mapping[Student, float], maximum: float) -> list[str]:
+    """Write the marks into `rows`, scaled to the maximum that the LMS has, and return warnings."""
+    lms_maximum = roster.layout.maximum
     column = -1 if roster.layout.mark is None else roster.layout.mark
-    changeable = [k for k, heading in enumerate(roster.header) if plain(heading) == "grade can be changed"]
-    excused, replaced, locked, above = [], [], [], []
+    changeable = [k for k, heading in enumerate(roster.header) if normalise_text(heading) == "grade can be changed"]
+    excused = []
+    replaced = []
+    locked = []
+    above = []
     for student, mark in marks.items():
-        value = round(mark * top / maximum if top and maximum else mark, 2) + 0.0  # the sum turns -0.0 into 0.0
+        scaled = mark * lms_maximum / maximum if lms_maximum and maximum else mark
+        value = round(scaled, 2) + 0.0  # adding zero turns -0.0 into 0.0
         for row in (rows[k] for k in student.rows):
             label = student.name or student.id
-            if plain(row[column]) in _EXCUSED:
+            if normalise_text(row[column]) in _EXCUSED:
                 excused.append(label)
                 continue
             if (old := read_number(row[column])) is not None and abs(old - value) > 0.005:
                 replaced.append(f"{label} ({old:g} to {value:g})")
-            if any(plain(row[k]) == "no" for k in changeable):
+            if any(normalise_text(row[k]) == "no" for k in changeable):
                 locked.append(label)
-            if top and mark > maximum and roster.system in (MOODLE, BRIGHTSPACE):
+            if lms_maximum and mark > maximum and roster.system in (MOODLE, BRIGHTSPACE):
                 above.append(label)
             # Rounding must not lift full marks above the maximum, or Moodle skips them.
-            row[column] = str(top) if top and mark <= maximum and value > top else f"{value:.2f}"
+            is_rounded_above = lms_maximum and mark <= maximum and value > lms_maximum
+            row[column] = str(lms_maximum) if is_rounded_above else f"{value:.2f}"
     cases = {
         "Left out of the upload, for want of a roster row": [student.id for student in marks if not student.rows],
         "Excused or not assigned in the roster, and left so": excused,
@@ -64,13 +72,16 @@ def _fill(roster: Roster, rows: list[list[str]], marks: Mapping[Student, float],
         f"Above the maximum, so {roster.system} may skip or cap the mark": above,
     }
     warnings = [f"{case}: {listed(labels, most=10)}." for case, labels in cases.items() if labels]
-    if roster.system and not top:
+    if roster.system and not lms_maximum:
         warnings.append(f"{roster.path} gives no maximum for {roster.column!r}, so the marks are out of {maximum:g}.")
     return warnings
 
 
-def _disarm(roster: Roster, header: list[str], rows: list[list[str]]) -> list[str]:
-    """Put an apostrophe before what a spreadsheet would run, unless the LMS matches on it and it can do no harm."""
+def _escape_formulas(roster: Roster, header: list[str], rows: list[list[str]]) -> list[str]:
+    """Prevent CSV injection: put an apostrophe before each cell that a spreadsheet would evaluate as a formula.
+
+    A harmless cell stays as it is if the LMS needs it to identify a student or a column. Return warnings.
+    """
     keys = roster.layout.identifiers[:1] if roster.system else ()
     changed = []
     for row in [header, *rows]:
@@ -80,7 +91,7 @@ def _disarm(roster: Roster, header: list[str], rows: list[list[str]]) -> list[st
             matched_on = bool(roster.system) if row is header else k in keys
             if row is not header and roster.system == BRIGHTSPACE and k in roster.layout.identifiers:
                 row[k] = "#" + cell  # as Brightspace writes it itself
-            elif not (matched_on and re.fullmatch(r"[-+@][\w .@-]*", cell)):  # with no brackets it calls nothing
+            elif not (matched_on and re.fullmatch(r"[-+@][\w .@-]*", cell)):  # no brackets, so no function call
                 row[k] = "'" + cell
                 if roster.system and k not in roster.layout.names:
                     changed.append(repr(cell))

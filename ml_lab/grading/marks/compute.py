@@ -23,7 +23,7 @@ def compute_marks(class_list: list[ClassMember], records: dict[str, Record], rul
 def unused_extensions(class_list: list[ClassMember], policy: Policy) -> list[str]:
     """Return a warning for each row of the extensions sheet that names nobody in the class."""
     aliases = _all_aliases(class_list)
-    return policy.with_zeros_restored(aliases).unknown(aliases)
+    return policy.with_zeros_restored(aliases).unknown_student_warnings(aliases)
 
 
 def _mark(student: ClassMember, record: Record, rules: Rules) -> StudentMark:

@@ -1,4 +1,4 @@
-"""Reading the rules for lateness from what an instructor wrote: the flags, and the sheet of extensions."""
+"""Reading the late policy from the command-line flags and the sheet of extensions."""
 
 import re
 from collections.abc import Sequence
@@ -8,16 +8,18 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from ml_lab._support.errors import UserError
 from ml_lab.grading.marks.lateness import Extension, Policy, format_time, later_by
-from ml_lab.grading.parsing.normalise import plain, read_number
+from ml_lab.grading.parsing.normalise import normalise_text, read_number
 from ml_lab.grading.parsing.sheets import SheetRow, read_sheet
 from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS, read_date, read_time
 
 _MAX_DAYS = 366  # of a grace period or an extension
 _UNITS = {"weeks": "w|weeks?", "days": "d|days?", "hours": "h|hrs?|hours?", "minutes": "m|mins?|minutes?"}
-_PART = re.compile(r"\s*(\d[\d.,]*)\s*(?:" + "|".join(f"(?P<{u}>{p})" for u, p in _UNITS.items()) + r")(?![a-z])\s*")
-_WHO = ("student", "id", "student id", "username", "email", "name")
-_DUE = ("due", "due date", "new due date", "deadline", "extension", "extra", "extra time")
-_SUBMITTED = ("submitted", "submitted at", "handed in")
+_DURATION_PART = re.compile(
+    r"\s*(\d[\d.,]*)\s*(?:" + "|".join(f"(?P<{u}>{p})" for u, p in _UNITS.items()) + r")(?![a-z])\s*"
+)
+_STUDENT_HEADINGS = ("student", "id", "student id", "username", "email", "name")
+_DUE_HEADINGS = ("due", "due date", "new due date", "deadline", "extension", "extra", "extra time")
+_SUBMITTED_HEADINGS = ("submitted", "submitted at", "handed in")
 
 
 def read_policy(
@@ -38,7 +40,7 @@ def read_policy(
         return Policy()
     if late_cap is not None and late_penalty is None:
         raise UserError("--late-cap limits a penalty, but there is none. Add --late-penalty.")
-    deadline = _moment(due, zone, "--due")
+    deadline = _time_with_zone(due, zone, "--due")
     period = timedelta() if grace is None or grace.strip() == "0" else _duration(grace)
     if period is None:
         raise UserError(f"--grace {grace!r} is no length of time up to {_MAX_DAYS} days. Write it like 15m, 2h or 1d.")
@@ -54,43 +56,50 @@ def read_policy(
 
 def _read_extensions(path: Path, due: datetime) -> tuple[Extension, ...]:
     sheet = read_sheet(
-        path, _score, expected="Its first row must be: student,due,submitted (one of the last two will do)"
+        path, _header_score, expected="Its first row must be: student,due,submitted (one of the last two will do)"
     )
     extensions = []
     for line, row in zip(sheet.lines, sheet.rows, strict=True):
-        who, dues, times = (
-            [row[k].strip() for k in sheet.columns(headings) if row[k].strip()] for headings in (_WHO, _DUE, _SUBMITTED)
-        )
+        students = _filled_cells(row, sheet.columns(_STUDENT_HEADINGS))
+        dues = _filled_cells(row, sheet.columns(_DUE_HEADINGS))
+        times = _filled_cells(row, sheet.columns(_SUBMITTED_HEADINGS))
         where = f"{path}, line {line}"
         if len(dues) > 1:
             raise UserError(f"{where}: there is both {dues[0]!r} and {dues[1]!r}. Keep one of them.")
         if dues or times:
-            new_due = _extended(dues[0], due, where) if dues else None
-            submitted = _moment(times[0], due.tzinfo, where) if times else None
-            extensions.append(Extension(who[0] if who else "", where, new_due, submitted))
+            new_due = _extended_due_date(dues[0], due, where) if dues else None
+            submitted = _time_with_zone(times[0], due.tzinfo, where) if times else None
+            extensions.append(Extension(students[0] if students else "", where, new_due, submitted))
     return tuple(extensions)
 
 
-def _score(header: SheetRow, below: Sequence[SheetRow]) -> int:
-    headings = set(map(plain, header))
-    return not headings.isdisjoint(_WHO) and not headings.isdisjoint(_DUE + _SUBMITTED)
+def _filled_cells(row: SheetRow, columns: Sequence[int]) -> list[str]:
+    return [row[k].strip() for k in columns if row[k].strip()]
 
 
-def _extended(text: str, due: datetime, where: str) -> datetime:
+def _header_score(header: SheetRow, below: Sequence[SheetRow]) -> int:
+    headings = set(map(normalise_text, header))
+    return not headings.isdisjoint(_STUDENT_HEADINGS) and not headings.isdisjoint(_DUE_HEADINGS + _SUBMITTED_HEADINGS)
+
+
+def _extended_due_date(text: str, due: datetime, where: str) -> datetime:
+    """Read a new due date, given as extra time, as a date that keeps the time of day, or as a date and time."""
     if (extra := _duration(text)) is not None:
         return later_by(due, extra)
     if not re.search(r"\d{4}", text):
         raise UserError(f"{where}: {text!r} is neither a date nor extra time. Write 2026-10-03 23:59, 2d or 36h.")
     day = read_date(text)
-    result = (
-        datetime.combine(day, due.timetz()) if day and day.year in PLAUSIBLE_YEARS else _moment(text, due.tzinfo, where)
-    )
+    if day and day.year in PLAUSIBLE_YEARS:
+        result = datetime.combine(day, due.timetz())
+    else:
+        result = _time_with_zone(text, due.tzinfo, where)
     if result.timestamp() < due.timestamp():
         raise UserError(f"{where}: {text!r} is before the due date, {format_time(due)}. Correct it or remove the row.")
     return result
 
 
-def _moment(text: str, zone: tzinfo | None, where: str) -> datetime:
+def _time_with_zone(text: str, zone: tzinfo | None, where: str) -> datetime:
+    """Read a date and time in `zone`. `where` names the flag or the line, for error messages."""
     moment = read_time(text)
     if moment is None or moment.year not in PLAUSIBLE_YEARS:
         raise UserError(f"{where}: {text!r} is not clearly one date with a time. Write it like 2026-10-01 23:59.")
@@ -116,10 +125,10 @@ def _zone(name: str) -> ZoneInfo:
 
 def _duration(text: str) -> timedelta | None:
     text = text.strip().removeprefix("+").lower()
-    if not text or len(text) > 50 or _PART.sub("", text):
+    if not text or len(text) > 50 or _DURATION_PART.sub("", text):
         return None
     total = timedelta()
-    for part in _PART.finditer(text):
+    for part in _DURATION_PART.finditer(text):
         if (amount := read_number(part[1])) is None or amount > _MAX_DAYS * 24 * 60:
             return None
         total += timedelta(**{str(part.lastgroup): amount})

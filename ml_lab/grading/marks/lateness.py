@@ -1,6 +1,6 @@
-"""What lateness costs, and how to say so.
+"""Working out the penalty for late work, and its explanation for the student.
 
-A day runs from a time on the clock to the same time the next day, so it has 23 or 25 hours when the clocks change.
+A day is a calendar day, so it has 23 or 25 hours when daylight saving time starts or ends.
 Days are counted from the end of the grace period. A due time of 23:59 includes the whole of that minute.
 """
 
@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from ml_lab.grading.parsing.normalise import exact, loose
+from ml_lab.grading.parsing.normalise import id_without_zeros, normalise_id
 from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS
 
 _HOUR = timedelta(hours=1)
@@ -39,7 +39,7 @@ class Policy:
 
     due: datetime | None = None  # in the zone of the LMS's times
     grace: timedelta = timedelta()
-    per_day: float = 0.0  # the penalty for each day begun, in per cent of the maximum
+    per_day: float = 0.0  # the penalty for each day or part of a day, in per cent of the maximum
     cap: float = 100.0  # the largest penalty, in per cent of the maximum
     extensions: tuple[Extension, ...] = ()
     sheet: Path | None = None  # the file that the extensions came from
@@ -51,8 +51,8 @@ class Policy:
         if self.due is None:
             advice = "Canvas marked this late. No penalty was taken, since there is no --due."
             return Lateness(attention=advice if flagged_late else "")
-        aliases = set(map(exact, student_aliases))
-        rows = [row for row in self.extensions if exact(row.student) in aliases]
+        aliases = set(map(normalise_id, student_aliases))
+        rows = [row for row in self.extensions if normalise_id(row.student) in aliases]
         dues = [row.due for row in rows if row.due]
         times = [row.submitted for row in rows if row.submitted]
         due = max(dues, default=self.due, key=datetime.timestamp)
@@ -70,35 +70,42 @@ class Policy:
         result = self._penalty(moment, due, maximum)
         if len(set(dues)) > 1 or len(set(times)) > 1:
             return replace(result, attention="Several rows of the extensions sheet disagree. The kindest was used.")
-        # An offset such as +02:00 is known to be right only near the due date, since the clocks may change later.
-        is_guess = not time.tzinfo and not isinstance(due.tzinfo, ZoneInfo) and abs(moment - self.due) > 2 * _HOUR
-        if is_guess and self.per_day and self._days_late(moment - _HOUR, due) != self._days_late(moment + _HOUR, due):
+        # A fixed offset such as +02:00 is known to be right only near the due date. Daylight saving time may have
+        # started or ended since, so warn if an hour either way would change the penalty.
+        is_offset_uncertain = (
+            not time.tzinfo and not isinstance(due.tzinfo, ZoneInfo) and abs(moment - self.due) > 2 * _HOUR
+        )
+        if (
+            is_offset_uncertain
+            and self.per_day
+            and self._days_late(moment - _HOUR, due) != self._days_late(moment + _HOUR, due)
+        ):
             advice = "The clocks may have changed since the due date, which an offset cannot tell. Give --timezone."
             return replace(result, attention=advice)
         return result
 
     def with_zeros_restored(self, all_aliases: Iterable[str]) -> "Policy":
         """Put back the leading zeros that a spreadsheet drops from the extensions sheet, if exactly one id fits."""
-        aliases = set(map(exact, all_aliases))
+        aliases = set(map(normalise_id, all_aliases))
 
         def restored(row: Extension) -> Extension:
-            written = exact(row.student)
-            fitting = [alias for alias in aliases if loose(alias) == written]
+            written = normalise_id(row.student)
+            fitting = [alias for alias in aliases if id_without_zeros(alias) == written]
             return replace(row, student=fitting[0]) if len(fitting) == 1 else row
 
         return replace(self, extensions=tuple(map(restored, self.extensions)))
 
-    def unknown(self, all_aliases: Iterable[str]) -> list[str]:
-        """Return a line for each row of the extensions sheet that names nobody in the class."""
-        aliases = set(map(exact, all_aliases))
+    def unknown_student_warnings(self, all_aliases: Iterable[str]) -> list[str]:
+        """Return a warning for each row of the extensions sheet that names nobody in the class."""
+        aliases = set(map(normalise_id, all_aliases))
         return [
             f"{row.where}: {row.student!r} is no student, or more than one, so the row was not used. Give their id."
             for row in self.extensions
-            if exact(row.student) not in aliases
+            if normalise_id(row.student) not in aliases
         ]
 
     def _days_late(self, moment: datetime, due: datetime) -> int:
-        """Count the days begun, by timestamps: Python ignores a clock change between two times of one zone."""
+        """Count the days late, rounded up. Compare timestamps, since datetimes of one zone ignore daylight saving."""
         end = later_by(due, self.grace)
         handed_in = moment.replace(second=moment.second if due.second else 0, microsecond=0).timestamp()
         if handed_in <= end.timestamp():

@@ -1,4 +1,4 @@
-"""When two spellings of a heading, a name, an identifier or a number mean the same."""
+"""Normalising headings, names, identifiers and numbers, so that different spellings of one compare equal."""
 
 import re
 import unicodedata
@@ -10,13 +10,13 @@ def words(text: str) -> tuple[str, ...]:
     return tuple("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in folded).split())
 
 
-def plain(text: str) -> str:
-    """Return a heading without its case and punctuation."""
+def normalise_text(text: str) -> str:
+    """Return a heading or a name in lower case and without punctuation."""
     return " ".join(words(text))
 
 
 def name_forms(name: str) -> set[str]:
-    """Return a name run together, as Canvas writes it, starting from each of its words.
+    """Return the name without spaces, as Canvas writes it, in each rotation of its words.
 
     >>> sorted(name_forms("Quill, Ada"))
     ['adaquill', 'quillada']
@@ -33,18 +33,18 @@ def split_name(name: str) -> tuple[str, str]:
     return given, family
 
 
-def exact(identifier: str) -> str:
-    """Return an identifier without its case, Brightspace's # and a spreadsheet's apostrophe."""
+def normalise_id(identifier: str) -> str:
+    """Return an identifier in lower case, without the # or apostrophe that Brightspace or a spreadsheet prepends."""
     return " ".join(unicodedata.normalize("NFKC", identifier).casefold().split()).lstrip("#'")
 
 
-def loose(identifier: str) -> str:
-    """Return an identifier as it would be after a spreadsheet had dropped its leading zeros."""
-    return re.sub(r"^0+(?=\d+$)", "", exact(identifier))
+def id_without_zeros(identifier: str) -> str:
+    """Return a normalised identifier without leading zeros, which a spreadsheet may have dropped."""
+    return re.sub(r"^0+(?=\d+$)", "", normalise_id(identifier))
 
 
 def read_number(text: str) -> float | None:
-    """Read a number with either decimal mark. Return None for anything else, and for 1,000 or 1.000.
+    """Read a number with a decimal point or comma. Return None for anything else, and for the ambiguous 1,000.
 
     >>> read_number("8,50"), read_number("1,000.00"), read_number("1,000")
     (8.5, 1000.0, None)

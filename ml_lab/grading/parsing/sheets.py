@@ -1,4 +1,4 @@
-"""Reading a table, however it was saved, and writing one."""
+"""Reading a table from a CSV or xlsx file, and writing one as CSV."""
 
 import csv
 import io
@@ -14,12 +14,12 @@ from typing import Any
 
 from ml_lab._support.decoding import decode
 from ml_lab._support.errors import UserError
-from ml_lab.grading.parsing.normalise import plain
+from ml_lab.grading.parsing.normalise import normalise_text
 
 MAX_BYTES = 20_000_000  # of a file, and of a workbook when unpacked
 MAX_ROWS = 20_000
 _MAX_CELLS = 3_000_000
-_TITLE_ROWS = 20  # how far down the header may be
+_HEADER_ROWS = 20  # the header must be among this many rows at the top
 
 SheetRow = tuple[str, ...]
 _Grid = list[tuple[int, SheetRow]]  # the rows that are not empty, each with its line number
@@ -37,7 +37,7 @@ class Sheet:
 
     def columns(self, headings: Iterable[str]) -> tuple[int, ...]:
         """Return the positions of the columns that have these headings, in the order asked for."""
-        found = [plain(heading) for heading in self.header]
+        found = [normalise_text(heading) for heading in self.header]
         return tuple(k for wanted in headings for k, heading in enumerate(found) if heading == wanted)
 
     def error(self, row: int, message: str) -> UserError:
@@ -45,22 +45,25 @@ class Sheet:
 
 
 def read_sheet(path: Path, score: Callable[[SheetRow, Sequence[SheetRow]], int], *, expected: str) -> Sheet:
-    """Read the table whose header scores highest, given a few of the rows below it.
+    """Read the table under the row that looks most like its header.
 
-    The header decides the separator and the worksheet, because the rows cannot: names and decimals hold commas.
-    `expected` is the advice for a file in which nothing scores.
+    `score` rates a row as a header, given a few of the rows below it. The best header also decides the separator and
+    the worksheet. Counting separators would not do, because names and decimals hold commas too.
+    `expected` is the advice in the error message if every row scores zero.
     """
-    found = []  # each way to read the file: how good its best header is, and its rows from that one on
+    found = []  # for each separator or worksheet: the score of its best header, and the rows from that header on
     grids, code_page = _grids(path)
     for grid in grids:
-        top = [row for _, row in grid[: _TITLE_ROWS + 5]]
-        merits = [(score(row, top[k + 1 : k + 6]), sum(map(bool, row))) for k, row in enumerate(top[:_TITLE_ROWS])]
-        if any(points for points, _ in merits):
-            found.append((max(merits), grid[merits.index(max(merits)) :]))
+        top = [row for _, row in grid[: _HEADER_ROWS + 5]]
+        # Of two rows with the same score, the one with more filled cells wins.
+        ranks = [(score(row, top[k + 1 : k + 6]), sum(map(bool, row))) for k, row in enumerate(top[:_HEADER_ROWS])]
+        if any(points for points, _ in ranks):
+            found.append((max(ranks), grid[ranks.index(max(ranks)) :]))
     if not found:
         raise UserError(f"{path} has no row of headings that is recognised. {expected}")
-    (best, grid), *others = sorted(found, key=lambda reading: reading[0], reverse=True)
-    if any(merit == best and other != grid for merit, other in others[:1]) and zipfile.is_zipfile(path):
+    found.sort(key=lambda candidate: candidate[0], reverse=True)
+    best, grid = found[0]
+    if any(rank == best and other != grid for rank, other in found[1:2]) and zipfile.is_zipfile(path):
         raise UserError(f"{path} has several worksheets that could be meant. Save the right one as CSV.")
     return _table(path, grid, code_page)
 
@@ -102,23 +105,24 @@ def _grids(path: Path) -> tuple[list[_Grid], str | None]:
     if "\0" in text:
         raise _not_a_sheet(path)
     separators = [separator for separator in ",;\t|" if separator == "," or separator in text]
-    return [_split(path, text, separator) for separator in separators], code_page
+    return [_parse_csv(path, text, separator) for separator in separators], code_page
 
 
-def _split(path: Path, text: str, separator: str) -> _Grid:
+def _parse_csv(path: Path, text: str, separator: str) -> _Grid:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
     try:
-        return _grid(path, ((reader.line_num, [_unpadded(cell) for cell in row]) for row in reader))
+        return _grid(path, ((reader.line_num, [_without_text_formula(cell) for cell in row]) for row in reader))
     except csv.Error:
-        return []  # an endless cell: this is not the separator, or not a table
+        return []  # a cell is too long, so this is the wrong separator or the file is not a table
 
 
-def _unpadded(cell: str) -> str:
-    """Undo Excel's ="007", with which people keep leading zeros."""
+def _without_text_formula(cell: str) -> str:
+    """Turn ="007" into 007. People write that formula to stop Excel from dropping leading zeros."""
     return cell[2:-1] if re.fullmatch(r'="[^"]*"', cell) else cell
 
 
 def _grid(path: Path, rows: Iterable[tuple[int, list[str]]]) -> _Grid:
+    """Collect the rows that are not empty. Raise `UserError` if there are too many rows or cells."""
     grid: _Grid = []
     cells = 0
     for line, row in rows:
@@ -149,16 +153,17 @@ def _worksheets(path: Path, data: bytes) -> list[_Grid]:
 def _worksheet(path: Path, sheet: Any) -> _Grid:
     sheet.reset_dimensions()  # the stated size is often wrong
     rows = islice(sheet.iter_rows(), 2**20)  # Excel's own limit; a damaged file can claim any number of empty rows
-    grid = _grid(path, enumerate(([_shown(cell) for cell in row] for row in rows), start=1))
+    grid = _grid(path, enumerate(([_cell_text(cell) for cell in row] for row in rows), start=1))
     width = max((len(row) for _, row in grid), default=0)
     if width * len(grid) > _MAX_CELLS:
         raise _too_large(path)
     return [(line, row + ("",) * (width - len(row))) for line, row in grid]
 
 
-def _shown(cell: Any) -> str:
-    """Return a cell as text, with the zeros that its format shows and every digit that it holds."""
-    value, style = cell.value, cell.number_format or ""
+def _cell_text(cell: Any) -> str:
+    """Return a workbook's cell as text, with the leading and trailing zeros of its format, but never rounded."""
+    value = cell.value
+    style = cell.number_format or ""
     if isinstance(value, datetime):
         return str(value.date() if value.time() == time() and "h" not in style.lower() else value)
     if isinstance(value, int | float) and not isinstance(value, bool):

@@ -16,8 +16,8 @@ from ml_lab.submission.intake.submitted_file import SubmittedFile, newest, read_
 from ml_lab.submission.notebook.cells import Cell, Unreadable, parse_cells
 from ml_lab.submission.notebook.original import Original, Signature
 
-_DEEPEST_ZIP = 2
-_MOST_NOTES = 10
+_MAX_ZIP_DEPTH = 2
+_MAX_NOTES = 10
 
 
 class _Attempt(NamedTuple):
@@ -27,20 +27,26 @@ class _Attempt(NamedTuple):
 
 @dataclass(frozen=True)
 class Intake:
+    """The files that were chosen for grading, and notes for the student about the others."""
+
     notebooks: dict[str, _Attempt]  # by the original's name
-    beside: dict[str, bytes]  # the student's modules and data
+    own_files: dict[str, bytes]  # the student's modules and data, by their paths relative to the notebook
     notes: list[str]
 
 
 def take_in(
     handed_in: Sequence[SubmittedFile], originals: Sequence[Original], other_assignments: Sequence[Signature]
 ) -> Intake:
-    """Choose a notebook for each original. Raise `Unreadable` if that would give a zero that was not earned."""
+    """Choose one of the student's notebooks for each of the assignment's original notebooks.
+
+    Raise `Unreadable` if there is none at all, or if one is missing and a damaged file may be that one. The instructor
+    then looks at the submission, instead of the student getting a zero.
+    """
     notes: list[str] = []
     attempts: dict[str, list[_Attempt]] = {original.name: [] for original in originals}
     others: list[SubmittedFile] = []
-    causes: dict[str, str] = {}  # why each of the others is no attempt
-    damaged: dict[str, str] = {}  # those that may have been one
+    causes: dict[str, str] = {}  # for each of the other files, why it does not count as an attempt
+    damaged: dict[str, str] = {}  # the same, for the .ipynb files that could not be read
     for file in _unpacked(list(handed_in), notes):
         try:
             if file.refusal:
@@ -54,22 +60,23 @@ def take_in(
             if file.name.endswith(".ipynb") and not isinstance(cause, Unrelated):
                 damaged[file.name] = str(cause)
 
-    lacking = [name for name, found in attempts.items() if not found]
-    if len(lacking) == len(originals) or (lacking and damaged):
+    missing = [name for name, found in attempts.items() if not found]
+    if len(missing) == len(originals) or (missing and damaged):
         named = sorted(causes, key=lambda name: not name.endswith(".ipynb"))[:3]
         reasons = [f"{name} cannot be graded: {causes[name]}." for name in named] or notes[:3]
         raise Unreadable(" ".join(reasons) or "There is no file in what was handed in.")
     refused = {file.name for file in others if file.refusal}
     notes += [f"{name} was left out: {cause}." for name, cause in damaged.items() if name not in refused]
-    notes += [f"The notebook {name} was not handed in." for name in lacking]
+    notes += [f"The notebook {name} was not handed in." for name in missing]
 
     notebooks = {o.name: _latest(attempts[o.name], o, notes) for o in originals if attempts[o.name]}
     first = next(iter(notebooks.values()))
-    return Intake(notebooks, _beside(first.file, others), notes[:_MOST_NOTES])
+    return Intake(notebooks, _own_files(first.file, others), notes[:_MAX_NOTES])
 
 
 def _unpacked(handed_in: list[SubmittedFile], notes: list[str]) -> Iterator[SubmittedFile]:
-    room = files.MAX_STUDENT_BYTES
+    """Yield the files, with each zip replaced by its contents. Add to `notes` what is refused."""
+    bytes_left = files.MAX_STUDENT_BYTES
     count = 0
     waiting = [(file, 0) for file in reversed(handed_in)]
     while waiting:
@@ -77,45 +84,47 @@ def _unpacked(handed_in: list[SubmittedFile], notes: list[str]) -> Iterator[Subm
         is_zip = file.content.startswith(b"PK") and PurePosixPath(file.name).suffix.lower() in (".zip", ".ipynb", "")
         if not is_zip:
             yield file
-        elif depth == _DEEPEST_ZIP or count > files.MAX_STUDENT_FILES:
+        elif depth == _MAX_ZIP_DEPTH or count > files.MAX_STUDENT_FILES:
             yield replace(file, content=b"", refusal="there are too many zips and files inside zips")
         else:
             try:
                 with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
                     entries, refused = files.in_zip(archive)
-                    inside = read_files(entries, room)
+                    inside = read_files(entries, bytes_left)
             except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
                 yield replace(file, content=b"", refusal="it is a damaged zip")
                 continue
             notes += refused[:3]
-            room, count = room - sum(len(part.content) for part in inside), count + len(inside)
+            bytes_left -= sum(len(part.content) for part in inside)
+            count += len(inside)
             for part in reversed(inside):
                 name = f"{file.name}/{part.name}"
                 waiting.append((replace(part, name=name, order=file.order, handed_in_as=file.handed_in_as), depth + 1))
 
 
 def _latest(found: list[_Attempt], original: Original, notes: list[str]) -> _Attempt:
-    """Choose among attempts. An untouched copy of the hand-out is none."""
+    """Choose the latest attempt. A notebook that is identical to the blank one counts only if there is no other."""
     given = {cell.source.strip() for cell in original.cells}
 
-    def work(attempt: _Attempt) -> set[str]:
+    def changed_cells(attempt: _Attempt) -> set[str]:
         return {cell.source.strip() for cell in attempt.cells} - given - {""}
 
-    attempts = [attempt for attempt in found if work(attempt)] or found
-    if all(work(attempt) == work(attempts[0]) for attempt in attempts):  # then a later copy is not late
+    attempts = [attempt for attempt in found if changed_cells(attempt)] or found
+    if all(changed_cells(attempt) == changed_cells(attempts[0]) for attempt in attempts):
+        # Take the earliest, so that handing in the same work again does not make it late.
         return min(attempts, key=lambda attempt: attempt.file.order)
-    # The LMS's word decides, then the files' times, then the numbers in their names, then the amount of work.
+    # Decide by the LMS's order, then modification times, then copy numbers in the names, then cells changed.
     last = max(file.order for file, _ in attempts)
     latest = newest([file for file, _ in attempts if file.order == last])
     tied = [attempt for attempt in attempts if attempt.file in latest]
-    chosen = max(tied, key=lambda attempt: (_copy_number(attempt.file.name), len(work(attempt))))
+    chosen = max(tied, key=lambda attempt: (_copy_number(attempt.file.name), len(changed_cells(attempt))))
     names = ", ".join(file.name for file, _ in attempts[:5])
     reason = "the latest" if len(tied) == 1 else "though nothing tells for certain which is the latest"
     notes.append(f"There are several attempts: {names}. Graded {chosen.file.name}, {reason}.")
     return chosen
 
 
-def _beside(notebook: SubmittedFile, others: list[SubmittedFile]) -> dict[str, bytes]:
+def _own_files(notebook: SubmittedFile, others: list[SubmittedFile]) -> dict[str, bytes]:
     """Return the modules and data in the notebook's folder, by their paths from there."""
     folder = PurePosixPath(notebook.name).parent
     found = {}
@@ -127,6 +136,7 @@ def _beside(notebook: SubmittedFile, others: list[SubmittedFile]) -> dict[str, b
 
 
 def _copy_number(name: str) -> int:
+    """Return the 2 of "work (2).ipynb" or "work-2.ipynb", or 0 if the name has no such number."""
     found = re.search(r"[(-](\d{1,3})\)?\.ipynb", name)
     return int(found[1]) if found else 0
 

@@ -1,4 +1,4 @@
-"""The files in a folder or a zip, listed without unpacking anything or following any link."""
+"""Listing the files in a folder or a zip, without unpacking anything or following any link."""
 
 import os
 import re
@@ -20,8 +20,8 @@ _MAX_FILE_BYTES = 50 * MB
 MAX_STUDENT_BYTES = 100 * MB
 MAX_STUDENT_FILES = 2000
 
-_CLUTTER = {"__macosx", "__pycache__", "site-packages", "thumbs.db", "desktop.ini"}
-_LINK = "it is a link or a device, and only plain files are read"
+_IGNORED_NAMES = {"__macosx", "__pycache__", "site-packages", "thumbs.db", "desktop.ini"}
+_LINK_REFUSAL = "it is a link or a device, and only plain files are read"
 
 
 @dataclass(frozen=True)
@@ -32,20 +32,20 @@ class Entry:
     modified: float
     size: int
     open: Callable[[], bytes]
-    refusal: str = ""
+    refusal: str = ""  # why the file must not be read, if so
 
     @classmethod
     def of(cls, path: Path) -> "Entry":
         """Return the entry for a file that the user has named, which may be a link."""
         return cls(path.name, 0.0, path.stat().st_size, path.read_bytes)
 
-    def read(self, room: int = MAX_STUDENT_BYTES) -> bytes:
-        """Return the content, or raise `Unreadable`. `room` is what is left of the student's allowance."""
+    def read(self, bytes_left: int = MAX_STUDENT_BYTES) -> bytes:
+        """Return the content, or raise `Unreadable`. `bytes_left` is what remains of the student's size limit."""
         if self.refusal:
             raise Unreadable(self.refusal)
         if self.size > _MAX_FILE_BYTES:
             raise Unreadable(f"it is larger than {_MAX_FILE_BYTES // MB} MB")
-        if self.size > room:
+        if self.size > bytes_left:
             raise Unreadable(f"one student's files may hold {MAX_STUDENT_BYTES // MB} MB in all")
         try:
             return self.open()
@@ -56,33 +56,38 @@ class Entry:
 
 
 def in_folder(folder: Path, *, leave_out: Collection[Path] = ()) -> Iterator[Entry]:
+    """Yield the files below a folder, without hidden and system files. A link or a device gets a refusal."""
     waiting = [folder.resolve()]
     root = waiting[0]
     while waiting:
         for path in sorted(waiting.pop().iterdir()):
             status = path.lstat()
-            if _is_clutter(path.name) or path in leave_out:
+            if _is_ignored(path.name) or path in leave_out:
                 continue
             if stat.S_ISDIR(status.st_mode) and os.access(path, os.R_OK | os.X_OK):
                 waiting.append(path)
             else:
-                refusal = "" if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode) else _LINK
-                name = _tidy(path.relative_to(root).as_posix())
+                refusal = "" if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode) else _LINK_REFUSAL
+                name = _normalise_name(path.relative_to(root).as_posix())
                 yield Entry(name, status.st_mtime, status.st_size, path.read_bytes, refusal)
 
 
 def in_zip(archive: zipfile.ZipFile) -> tuple[list[Entry], list[str]]:
-    """Return the entries, and a line for each that was refused because its path leads outside."""
-    entries, refused, taken = [], [], set()
+    """Return the entries, and a message for each one that was refused because its path leads out of the zip."""
+    entries = []
+    refused = []
+    taken = set()
     for member in archive.infolist():
-        name = _tidy(_decoded_name(member).replace("\\", "/"))
+        name = _normalise_name(_decoded_name(member).replace("\\", "/"))
         path = PurePosixPath(name)
         if path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:", name):
             refused.append(f"{name[:200]} was refused: its path leads out of the zip.")
-        elif path.parts and not name.endswith("/") and not any(map(_is_clutter, path.parts)):
-            count, unique = 1, path
+        elif path.parts and not name.endswith("/") and not any(map(_is_ignored, path.parts)):
+            count = 1
+            unique = path
             while unique in taken:  # a zip can hold two files of one name
-                unique = path.with_stem(f"{path.stem} ({(count := count + 1)})")
+                count += 1
+                unique = path.with_stem(f"{path.stem} ({count})")
             taken.add(unique)
             read = partial(_read_member, archive, member)
             entries.append(Entry(str(unique), _modified(member), member.file_size, read, _refusal(member)))
@@ -91,12 +96,12 @@ def in_zip(archive: zipfile.ZipFile) -> tuple[list[Entry], list[str]]:
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     with archive.open(member) as file:
-        return file.read(member.file_size + 1)  # with no size, a header that lies would have it all unpacked
+        return file.read(member.file_size + 1)  # without a limit, a zip bomb would be unpacked in full
 
 
 def _refusal(member: zipfile.ZipInfo) -> str:
     if stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG):
-        return _LINK
+        return _LINK_REFUSAL
     if member.flag_bits & 1:
         return "it is protected by a password"
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -105,7 +110,7 @@ def _refusal(member: zipfile.ZipInfo) -> str:
 
 
 def _decoded_name(member: zipfile.ZipInfo) -> str:
-    """Many programs write UTF-8 names without setting the flag that says so."""
+    """Return the member's name. Many programs write it in UTF-8 without setting the zip's flag for that."""
     if not member.flag_bits & 0x800:
         with suppress(UnicodeError):
             return member.filename.encode("cp437").decode()
@@ -118,9 +123,10 @@ def _modified(member: zipfile.ZipInfo) -> float:
     return 0.0
 
 
-def _tidy(name: str) -> str:
+def _normalise_name(name: str) -> str:
+    """Replace undecodable bytes with "?", and compose the accents that macOS stores apart from their letters."""
     return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
 
 
-def _is_clutter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
+def _is_ignored(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _IGNORED_NAMES

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ml_lab.submission.intake import files
 from ml_lab.submission.notebook.cells import Unreadable
 
-_CLOSE_TIMES = 5  # seconds: files that were copied together differ by less
+_TIME_TOLERANCE = 5  # seconds: files that were copied together differ by less
 
 
 @dataclass(frozen=True)
@@ -16,19 +16,19 @@ class SubmittedFile:
     name: str
     content: bytes = b""
     refusal: str = ""  # why it was not read
-    order: tuple[float, ...] = ()  # the LMS's word on which attempt is later
+    order: tuple[float, ...] = ()  # from the LMS: a later attempt has a greater value
     modified: float = 0.0
     handed_in_as: str = ""  # its entry in the download, or that of the zip that held it
 
 
-def read_files(entries: Sequence[files.Entry], room: int = files.MAX_STUDENT_BYTES) -> list[SubmittedFile]:
-    """Read one student's entries within the limits, notebooks first so that nothing crowds them out."""
+def read_files(entries: Sequence[files.Entry], bytes_left: int = files.MAX_STUDENT_BYTES) -> list[SubmittedFile]:
+    """Read one student's entries, notebooks first so that other files cannot use up the size limit."""
     found = []
     ordered = sorted(entries, key=lambda entry: (not entry.name.endswith(".ipynb"), entry.size, entry.name))
     for entry in ordered[: files.MAX_STUDENT_FILES]:
         try:
-            found.append(SubmittedFile(entry.name, entry.read(room), modified=entry.modified))
-            room -= entry.size
+            found.append(SubmittedFile(entry.name, entry.read(bytes_left), modified=entry.modified))
+            bytes_left -= entry.size
         except Unreadable as cause:
             found.append(SubmittedFile(entry.name, refusal=str(cause)))
     if extra := ordered[files.MAX_STUDENT_FILES :]:
@@ -41,4 +41,4 @@ def read_files(entries: Sequence[files.Entry], room: int = files.MAX_STUDENT_BYT
 def newest(found: Sequence[SubmittedFile]) -> list[SubmittedFile]:
     """Return the file that was changed last, with any whose time is too close to tell apart."""
     last = max((file.modified for file in found), default=0)
-    return [file for file in found if file.modified > last - _CLOSE_TIMES]
+    return [file for file in found if file.modified > last - _TIME_TOLERANCE]

@@ -1,4 +1,4 @@
-"""A notebook as a plain list of cells, read as forgivingly as can be."""
+"""Reading a notebook as a plain list of cells, even if it breaks the notebook format in small ways."""
 
 import json
 import re
@@ -11,7 +11,7 @@ _MAX_CELLS = 2000
 _MAX_TEXT = 1_000_000  # characters in all the cells, without outputs and pasted pictures
 
 _PICTURE = re.compile(r"data:image/\w+;base64,[A-Za-z0-9+/=]+")
-_SIGNATURES = {
+_MAGIC_BYTES = {
     b"%PDF": "it is a PDF",
     b"\x89PNG": "it is a picture",
     b"\xff\xd8\xff": "it is a picture",
@@ -23,7 +23,7 @@ _SIGNATURES = {
 
 
 class Unreadable(Exception):
-    """A file cannot be graded. The message says why, in words that follow its name."""
+    """A file cannot be graded. The message says why, as a clause such as "it is empty"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,16 +68,18 @@ def parse_cells(raw: bytes) -> list[Cell]:
             raise Unreadable(f"it has more than {_MAX_CELLS:,} cells")
         cells = [as_cell(cell) for cell in listed]
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        raise Unreadable(_what_it_is(raw)) from None
+        raise Unreadable(_why_not_a_notebook(raw)) from None
     if sum(len(_PICTURE.sub("", cell.source)) for cell in cells) > _MAX_TEXT:
         raise Unreadable(f"its cells hold more than {_MAX_TEXT:,} characters")
     return cells
 
 
 def as_cell(cell: dict[str, Any]) -> Cell:
-    metadata, text = _as_dict(cell.get("metadata")), cell.get("source") or cell.get("input") or ""
+    """Convert a cell from a notebook's JSON. Any cell that is not code counts as markdown."""
+    metadata = _as_dict(cell.get("metadata"))
+    text = cell.get("source") or cell.get("input") or ""
     if isinstance(text, list):
-        # The oldest notebooks store lines without their ends.
+        # The oldest notebooks store lines without their newlines.
         text = ("" if any(line.endswith("\n") for line in text) or "input" not in cell else "\n").join(text)
     if cell.get("cell_type") == "heading":
         text = f"{'#' * min(int(cell.get('level', 1)), 6)} {text}"
@@ -96,10 +98,11 @@ def _parse_json(raw: bytes) -> Any:
     return json.loads(text, strict=False)
 
 
-def _what_it_is(raw: bytes) -> str:
+def _why_not_a_notebook(raw: bytes) -> str:
+    """Say what kind of file this seems to be, for the message to the student."""
     start = raw[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    for signature, cause in _SIGNATURES.items():
-        if raw.startswith(signature):
+    for magic, cause in _MAGIC_BYTES.items():
+        if raw.startswith(magic):
             return cause
     if not start:
         return "it is empty"

@@ -86,7 +86,7 @@ def test_rows_that_disagree_or_name_nobody_are_reported(tmp_path):
     path = sheet(tmp_path, "student,extra time\n007,1d\nAda Quill,3d\nzed,1d")
     assert assess("2026-10-04 08:00", extensions=path).penalty == 0
     assert "disagree" in assess("2026-10-04 08:00", extensions=path).attention
-    (line,) = read_policy(**FLAGS | {"extensions": path}).unknown({"007", "Ada Quill"})
+    (line,) = read_policy(**FLAGS | {"extensions": path}).unknown_student_warnings({"007", "Ada Quill"})
     assert "line 4: 'zed'" in line
 
 

@@ -27,4 +27,4 @@ def test_files_next_to_the_notebook_are_kept_if_their_names_are_valid(tmp_path):
     invalid = ["why?.py", "a:b/c.csv", "line\nbreak.py", "é" * 100]
     handed_in = [SubmittedFile("my work /sums.ipynb", notebook_bytes(filled(tmp_path))), SubmittedFile("outside.py")]
     handed_in += [SubmittedFile(f"my work /{name}") for name in valid + invalid]
-    assert list(take_in(handed_in, originals, []).beside) == valid
+    assert list(take_in(handed_in, originals, []).own_files) == valid
