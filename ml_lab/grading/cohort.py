@@ -1,4 +1,4 @@
-"""The class: who has handed in which files, from nbgrader's `submitted` folder, any other folder, or a zip."""
+"""Listing who has handed in which files, from nbgrader's `submitted` folder, any other folder, or a zip."""
 
 import hashlib
 import logging
@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
+from ml_lab._support.decoding import decode
 from ml_lab._support.errors import UserError
-from ml_lab._support.files import RESERVED_ON_WINDOWS
 from ml_lab.grading.assignment import Assignment, matching_folders
 from ml_lab.grading.lms import Download, Roster, Student, sort_download
 from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS, read_time
@@ -21,7 +21,10 @@ from ml_lab.submission.intake.submitted_file import SubmittedFile, read_files
 log = logging.getLogger(__name__)
 
 TIMESTAMP = "timestamp.txt"
-_UNSAFE = re.compile(r"""[\x00-\x1f<>:"'/\\|?*&\[\]{}]|^[. ]|[. ]$""")
+# Students' keys are stored in gradebooks, so these two patterns must never change. That rules out pathvalidate here:
+# what it accepts differs between its versions.
+_UNSAFE_IN_KEY = re.compile(r"""[\x00-\x1f<>:"'/\\|?*&\[\]{}]|^[. ]|[. ]$""")
+_RESERVED_KEY = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # Windows' names for devices
 
 
 @dataclass(frozen=True)
@@ -38,16 +41,16 @@ class Cohort:
         handed_in = {file.entry: file for file in student.files if PurePosixPath(file.name).name != TIMESTAMP}
         found = []
         for file in read_files([self.entries[entry] for entry in handed_in]):
-            facts = handed_in[file.name]
-            time = (facts.time - datetime(1970, 1, 1)).total_seconds() if facts.time else 0.0
-            found.append(replace(file, name=facts.name, order=(time, facts.order), handed_in_as=facts.entry))
+            listed = handed_in[file.name]
+            time = (listed.time - datetime(1970, 1, 1)).total_seconds() if listed.time else 0.0
+            found.append(replace(file, name=listed.name, order=(time, listed.order), handed_in_as=listed.entry))
         return found
 
     def timestamp(self, student: Student) -> datetime | None:
         """Return the time in nbgrader's timestamp.txt. An unreadable one raises `UserError`."""
         for file in student.files:
             if PurePosixPath(file.name).name == TIMESTAMP:
-                text = read_files([self.entries[file.entry]], room=1000)[0].content.decode(errors="replace")
+                text = decode(read_files([self.entries[file.entry]], bytes_left=1000)[0].content).text
                 return parse_timestamp(text) if text.strip() else None
         return None
 
@@ -60,7 +63,7 @@ def open_cohort(
     matches: Path | None,
     leave_out: Collection[Path],
 ) -> Iterator[Cohort]:
-    """List the files in `source`, or in nbgrader's submitted/ if that is None, and find out whose each one is."""
+    """List the files in `source`, or in nbgrader's submitted/ if that is None, and group them by student."""
     with ExitStack() as open_files:
         folders = matching_folders(assignment.folder("submitted", "*"))
         warnings: list[str] = []
@@ -134,7 +137,8 @@ def _without_other_assignments(student: Student, assignment: str) -> Student:
 
 
 def _key(name: str) -> str:
-    """Return the name itself if it is safe as a file's name and in the formgrader's pages, or else a stand-in."""
-    if name and len(name.encode()) <= 120 and not _UNSAFE.search(name) and not RESERVED_ON_WINDOWS.fullmatch(name):
+    """Return the id itself if it is safe as a file name and in nbgrader's formgrader, else a safe form with a hash."""
+    if name and len(name.encode()) <= 120 and not _UNSAFE_IN_KEY.search(name) and not _RESERVED_KEY.fullmatch(name):
         return name
-    return f"{_UNSAFE.sub('_', name)[:25].replace('.', '_')}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    readable = _UNSAFE_IN_KEY.sub("_", name)[:25].replace(".", "_")
+    return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
