@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 
-from ml_lab.core._lapack import cholesky_solve
+from ml_lab.core._lapack import triangular_factor
 from ml_lab.core._linalg import EPSILON
 from ml_lab.core._validation import (
     Array,
@@ -92,7 +92,7 @@ class Gaussian:
     def log_density(self, points: ArrayLike) -> Array:
         """Return the log density at each row of `points`, which has shape (n, d)."""
         points = as_matrix(points, "points", n_columns=self.dim)
-        if is_singular(self):
+        if _is_singular(self):
             raise ValueError("cov is singular, so this Gaussian has no density")
         z = solve_triangular(self.cov_root, (points - self.mean).T, lower=True)
         log_det = 2 * np.sum(np.log(np.diag(self.cov_root)))
@@ -104,14 +104,9 @@ class Gaussian:
         return self.mean + z @ self.cov_root.T
 
 
-def is_singular(belief: Gaussian) -> bool:
+def _is_singular(belief: Gaussian) -> bool:
     """Return whether some direction has no variance, so that there is no density and no precision matrix."""
     return not belief.__dict__["_definite"]
-
-
-def precision(belief: Gaussian) -> Array:
-    """Return Σ⁻¹, for a Gaussian that is not singular."""
-    return cholesky_solve(belief.cov_root, np.eye(belief.dim))
 
 
 def posterior_from_root(prior: Gaussian, *, mean: Array, root: Array) -> Gaussian:
@@ -121,8 +116,8 @@ def posterior_from_root(prior: Gaussian, *, mean: Array, root: Array) -> Gaussia
     rounds away the few directions that the data have fixed.
     """
     belief = Gaussian(mean, root @ root.T)
-    if not is_singular(prior):
-        lower = np.linalg.qr(root.T).R.T
+    if not _is_singular(prior):
+        lower = triangular_factor(root.T).T
         store(belief, _root=lower * np.copysign(1, np.diag(lower)), _definite=bool(np.diag(lower).all()))
     return belief
 

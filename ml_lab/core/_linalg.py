@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import qr, svd
 
-from ml_lab.core._lapack import cholesky, cholesky_solve, eigenvalues, solve_triangular, triangular_factor
+from ml_lab.core._lapack import cholesky, cholesky_solve, eigenvalues, triangular_factor
 from ml_lab.core._validation import Array
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -27,19 +27,42 @@ def has_many_rows(X: Array) -> bool:
     return len(X) > max(_BLOCK_ROWS, X.shape[1])
 
 
-def safe_to_solve(A: Array, b: Array) -> bool:
-    """Return whether normal equations Aθ = b, where A is like XᵀX and b is like Xᵀy, give an accurate θ.
+def safe_to_square(X: Array, y: Array, penalty: float) -> bool:
+    """Return whether the penalty is large enough for (XᵀX + λI)θ = Xᵀy to be solved accurately as it is written.
 
-    They do not if A is ill-conditioned, or if the products in A or b have overflowed or underflowed.
+    The matrix's eigenvalues lie between λ and λ + ‖X‖², where ‖X‖² is the sum of the squared entries. That bounds
+    its condition number at almost no cost. With more columns than rows the answer is no: XᵀX is larger than X.
     """
-    with np.errstate(over="ignore"):
-        return _is_well_conditioned(A) and bool(1e-100 < np.abs(b / np.sqrt(A.diagonal())).max() < 1e100)
+    if X.shape[1] > len(X):
+        return False
+    limit = _WELL_CONDITIONED**2 * penalty
+    squares = 0.0
+    for rows in blocks(len(X)):
+        squares += np.vdot(X[rows], X[rows])
+        if squares > limit:
+            return False
+    return is_moderate(squares, penalty, float(np.vdot(y, y)))
+
+
+def is_moderate(*sizes: float) -> bool:
+    """Return whether these positive numbers are near enough to 1 that their products cannot overflow or underflow."""
+    return all(1e-100 < size < 1e100 for size in sizes)
+
+
+def far_from_dependent(XtX: Array, Xty: Array, yty: float) -> bool:
+    """Return whether the columns of [X y] are so far from dependent that the normal equations are as good as QR."""
+    return _is_well_conditioned(_bordered(XtX, Xty, yty))
+
+
+def _bordered(XtX: Array, Xty: Array, yty: float) -> Array:
+    """Return AᵀA for A = [X y]."""
+    return np.block([[XtX, Xty[:, None]], [Xty, yty]])
 
 
 def _is_well_conditioned(A: Array) -> bool:
     """Judge A with its diagonal scaled to 1, since the units of a column cost no digits."""
     lengths = np.sqrt(A.diagonal())
-    if not (lengths.min() > 1e-100 and lengths.max() < 1e100):  # the squares may have left the range of floats
+    if not is_moderate(lengths.min(), lengths.max()):  # the squares may have left the range of floats
         return False
     values = eigenvalues(A / lengths / lengths[:, None])
     return bool(values[-1] < _WELL_CONDITIONED**2 * values[0])
@@ -50,9 +73,9 @@ def solve_positive_definite(A: Array, b: Array) -> Array:
     return cholesky_solve(cholesky(A.copy()), b)
 
 
-def inverse_root(A: Array) -> Array:
-    """Return a matrix S with S Sᵀ = A⁻¹, for a positive definite A."""
-    return solve_triangular(cholesky(A.copy()).T, np.eye(len(A)))
+def solve_semidefinite(A: Array, b: Array) -> Array:
+    """Return A⁻¹b, which stays finite even if rounding has left A singular."""
+    return cholesky_solve(floored_cholesky(A), b)
 
 
 def floored_cholesky(A: Array) -> Array:
@@ -89,8 +112,7 @@ def _factor_by_cholesky(X: Array, y: Array) -> Array | None:
     Forming AᵀA squares the condition number, so it will do only for columns that are far from dependent.
     """
     with np.errstate(all="ignore"):
-        cross = X.T @ y
-        gram = np.block([[X.T @ X, cross[:, None]], [cross, y @ y]])
+        gram = _bordered(X.T @ X, X.T @ y, float(y @ y))
     return cholesky(gram).T if _is_well_conditioned(gram) else None
 
 

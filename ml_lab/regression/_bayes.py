@@ -6,19 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
 from scipy.special import ndtri
 
 from ml_lab.core import Gaussian
-from ml_lab.core._gaussian import is_singular, posterior_from_root, precision
+from ml_lab.core._gaussian import posterior_from_root
+from ml_lab.core._lapack import eigenvalues, solve_triangular
 from ml_lab.core._linalg import (
     independent_examples,
-    inverse_root,
+    is_moderate,
     penalised_factor,
-    safe_to_solve,
+    safe_to_square,
     solve_positive_definite,
 )
 from ml_lab.core._validation import Array, as_examples, as_instance, as_matrix, as_positive, as_tails, as_vector
+
+_MAX_PRIOR_CONDITION = 30  # inverting Σ₀ loses about as many digits as its condition number has
 
 
 def posterior(X: ArrayLike, y: ArrayLike, *, prior: Gaussian, noise_var: float) -> Gaussian:
@@ -42,17 +44,15 @@ def posterior(X: ArrayLike, y: ArrayLike, *, prior: Gaussian, noise_var: float) 
     X, y = as_examples(X, y)
     noise_var = as_positive(noise_var, "noise_var")
     prior = _as_prior(prior, X)
-    if is_singular(prior):  # there is no Σ₀⁻¹
-        return _posterior_by_qr(X, y, prior, noise_var, try_cholesky=True)
-
-    with np.errstate(all="ignore"):  # safe_to_solve notices an overflow
-        prior_precision = precision(prior)  # Σ₀⁻¹
-        A = prior_precision + X.T @ X / noise_var  # Σₙ⁻¹ (6.3)
-        c = prior_precision @ prior.mean + X.T @ y / noise_var
-    if not safe_to_solve(A, c):
-        return _posterior_by_qr(X, y, prior, noise_var, try_cholesky=False)
-    mean = solve_positive_definite(A, c)  # μₙ = A⁻¹c (6.3)
-    return posterior_from_root(prior, mean=mean, root=inverse_root(A))  # Σₙ = A⁻¹
+    if not _safe_to_form_precisions(X, y, prior, noise_var):
+        return _posterior_by_qr(X, y, prior, noise_var)
+    identity = np.eye(prior.dim)
+    prior_precision = solve_positive_definite(prior.cov, identity)  # Σ₀⁻¹
+    A = prior_precision + X.T @ X / noise_var  # Σₙ⁻¹ = Σ₀⁻¹ + XᵀX / σ² (6.3)
+    c = prior_precision @ prior.mean + X.T @ y / noise_var
+    mean = solve_positive_definite(A, c)  # μₙ = Σₙ(Σ₀⁻¹μ₀ + Xᵀy / σ²) (6.3)
+    cov = solve_positive_definite(A, identity)  # Σₙ
+    return Gaussian(mean, cov)
 
 
 def predictive(X: ArrayLike, *, weights: Gaussian, noise_var: float) -> Predictive:
@@ -80,7 +80,7 @@ def predictive(X: ArrayLike, *, weights: Gaussian, noise_var: float) -> Predicti
 
 
 def log_evidence(X: ArrayLike, y: ArrayLike, *, prior: Gaussian, noise_var: float) -> float:
-    """Return log p(y | X), the log likelihood's counterpart with the weights integrated out.
+    """Return log p(y | X), the log likelihood's counterpart with the weights integrated out: equation (16.4).
 
     Parameters
     ----------
@@ -96,9 +96,13 @@ def log_evidence(X: ArrayLike, y: ArrayLike, *, prior: Gaussian, noise_var: floa
     """
     X, y = as_examples(X, y)
     noise_var = as_positive(noise_var, "noise_var")
-    T, _, minimum = _complete_the_square(X, y, _as_prior(prior, X), noise_var, try_cholesky=True)
-    log_det = 2 * np.sum(np.log(np.abs(np.diag(T))))  # log det Σ₀ - log det Σₙ
-    return float(-0.5 * (len(y) * np.log(2 * np.pi * noise_var) + log_det + minimum))
+    prior = _as_prior(prior, X)
+    n = len(y)
+    # The minimum of the exponent (6.1) is at μₙ. It is RSS(μₙ) / σ² + (μₙ - μ₀)ᵀΣ₀⁻¹(μₙ - μ₀).
+    T, _, minimum = _complete_the_square(X, y, prior, noise_var)
+    fit_less_size = -n / 2 * np.log(2 * np.pi * noise_var) - minimum / 2  # the first two terms of (16.4)
+    narrowing = np.sum(np.log(np.abs(np.diag(T))))  # ½ log(det Σ₀ / det Σₙ), the third
+    return float(fit_less_size - narrowing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,22 +144,32 @@ def _as_prior(prior: Gaussian, X: Array) -> Gaussian:
     return prior
 
 
-def _posterior_by_qr(X: Array, y: Array, prior: Gaussian, noise_var: float, *, try_cholesky: bool) -> Gaussian:
-    """Return (6.3) without forming Σ₀⁻¹ or Σₙ⁻¹, for when the first does not exist or the second would lose digits."""
-    T, b, _ = _complete_the_square(X, y, prior, noise_var, try_cholesky=try_cholesky)
-    root = solve_triangular(T, prior.cov_root.T, trans="T").T  # L T⁻¹ takes b to θ
+def _safe_to_form_precisions(X: Array, y: Array, prior: Gaussian, noise_var: float) -> bool:
+    """Return whether Σ₀ and Σₙ⁻¹ are sure to be well-conditioned, so that (6.3) is accurate as it is written."""
+    variances = eigenvalues(prior.cov)
+    narrowest = float(variances[0])
+    widest = float(variances[-1])
+    return (
+        widest < _MAX_PRIOR_CONDITION * narrowest
+        and is_moderate(widest, noise_var, 1 + np.abs(prior.mean).max())
+        and safe_to_square(X, y, penalty=noise_var / widest)  # λ = σ²/τ², as in (6.4)
+    )
+
+
+def _posterior_by_qr(X: Array, y: Array, prior: Gaussian, noise_var: float) -> Gaussian:
+    """Return (6.3) without forming Σ₀⁻¹, which may not exist, or Σₙ⁻¹, which may lose digits."""
+    T, b, _ = _complete_the_square(X, y, prior, noise_var)
+    root = solve_triangular(T.T, prior.cov_root.T, lower=True).T  # L T⁻¹ takes b to θ
     return posterior_from_root(prior, mean=prior.mean + root @ b, root=root)
 
 
-def _complete_the_square(
-    X: Array, y: Array, prior: Gaussian, noise_var: float, *, try_cholesky: bool
-) -> tuple[Array, Array, float]:
+def _complete_the_square(X: Array, y: Array, prior: Gaussian, noise_var: float) -> tuple[Array, Array, float]:
     """Write the exponent of prior × likelihood as -(‖b - Tz‖² + minimum) / 2, and return (T, b, minimum).
 
     This is (6.2) for θ = μ₀ + Lz, where L Lᵀ = Σ₀. The prior on z is 𝒩(0, I), which makes it ridge with a
     penalty of 1, and Σ₀ is never inverted.
     """
-    R, c, least_rss = independent_examples(X, y - X @ prior.mean, try_cholesky=try_cholesky)
+    R, c, least_rss = independent_examples(X, y - X @ prior.mean)
     noise_sd = np.sqrt(noise_var)
     T, b, minimum = penalised_factor(R @ prior.cov_root / noise_sd, c / noise_sd, penalty=1.0)
     return T, b, minimum + least_rss / noise_var

@@ -5,7 +5,13 @@ from numpy.typing import ArrayLike
 
 from ml_lab.core import RankDeficiencyWarning
 from ml_lab.core._lapack import solve_triangular
-from ml_lab.core._linalg import has_many_rows, independent_examples, row_basis, safe_to_solve, solve_positive_definite
+from ml_lab.core._linalg import (
+    far_from_dependent,
+    has_many_rows,
+    independent_examples,
+    row_basis,
+    solve_positive_definite,
+)
 from ml_lab.core._validation import Array, as_examples, as_positive, as_vector
 from ml_lab.core._warnings import warn
 
@@ -37,11 +43,12 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
     array([1.1667, 1.5   ])
     """
     X, y = as_examples(X, y)
-    if has_many_rows(X):
-        with np.errstate(all="ignore"):  # safe_to_solve notices an overflow
+    if has_many_rows(X):  # the normal equations are then much faster than QR, if they are safe
+        with np.errstate(all="ignore"):  # far_from_dependent notices an overflow
             XtX = X.T @ X
             Xty = X.T @ y
-        if safe_to_solve(XtX, Xty):
+            is_safe = far_from_dependent(XtX, Xty, float(y @ y))
+        if is_safe:
             return solve_positive_definite(XtX, Xty)  # XᵀX θ = Xᵀy (2.5)
 
     R, Qty, _ = independent_examples(X, y, try_cholesky=False)  # X = QR

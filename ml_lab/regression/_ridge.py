@@ -9,7 +9,7 @@ from ml_lab.core._linalg import (
     independent_examples,
     penalised_factor,
     row_basis,
-    safe_to_solve,
+    safe_to_square,
     solve_positive_definite,
 )
 from ml_lab.core._validation import Array, as_examples, as_matrix, as_nonnegative, as_positive, as_vector
@@ -39,14 +39,20 @@ def ridge(X: ArrayLike, y: ArrayLike, *, penalty: float) -> Array:
     if penalty == 0:
         return least_squares(X, y)
     X, y = as_examples(X, y)
-    n, d = X.shape
-    if d <= n:  # otherwise XᵀX would be larger than X itself
-        with np.errstate(all="ignore"):  # safe_to_solve notices an overflow
-            A = X.T @ X + penalty * np.eye(d)
-            Xty = X.T @ y
-        if safe_to_solve(A, Xty):
-            return solve_positive_definite(A, Xty)  # θ = (XᵀX + λI)⁻¹ Xᵀy (3.4)
-    return _ridge_by_qr(X, y, penalty)
+    if not safe_to_square(X, y, penalty):  # forming XᵀX could lose digits
+        return _ridge_by_qr(X, y, penalty)
+    d = X.shape[1]
+    return solve_positive_definite(X.T @ X + penalty * np.eye(d), X.T @ y)  # θ = (XᵀX + λI)⁻¹Xᵀy (3.4)
+
+
+def _ridge_by_qr(X: Array, y: Array, penalty: float) -> Array:
+    """Solve (3.4) as least squares with d made-up examples: exercise 3.2."""
+    R, c, _ = independent_examples(X, y)  # X = QR and c = Qᵀy
+    if len(R) < R.shape[1]:  # the answer lies in the span of the rows, so solve for one number per row
+        basis, R, c = row_basis(R, c)
+        return basis @ solve_triangular(*penalised_factor(R, c, penalty)[:2])
+    T, b, _ = penalised_factor(R, c, penalty)  # TᵀT = XᵀX + λI and Tᵀb = Xᵀy
+    return solve_triangular(T, b)
 
 
 def shrinkage_factors(X: ArrayLike, *, penalty: float) -> Array:
@@ -105,13 +111,3 @@ def ridge_sampling_distribution(X: ArrayLike, *, true_weights: ArrayLike, noise_
     mean = G @ (U.T @ noiseless)  # Σ fⱼ (vⱼᵀθ*) vⱼ (3.7)
     cov = noise_var * G @ G.T  # σ² Σ (fⱼ/γⱼ)² vⱼvⱼᵀ (3.7)
     return Gaussian(mean, cov)
-
-
-def _ridge_by_qr(X: Array, y: Array, penalty: float) -> Array:
-    """Solve (3.4) without forming XᵀX, as least squares with d made-up examples: exercise 3.2."""
-    R, c, _ = independent_examples(X, y, try_cholesky=False)
-    if len(R) < R.shape[1]:  # the answer lies in the span of the rows, so solve for one number per row
-        basis, R, c = row_basis(R, c)
-        return basis @ solve_triangular(*penalised_factor(R, c, penalty)[:2])
-    T, b, _ = penalised_factor(R, c, penalty)  # TᵀT = XᵀX + λI and Tᵀb = Xᵀy
-    return solve_triangular(T, b)

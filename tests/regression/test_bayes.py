@@ -110,3 +110,13 @@ def test_the_cubic_example():
     assert_allclose(log_evidence(X, y, **model), -6.962748540745, rtol=1e-10)
     assert_allclose(prediction.mean, [0.525402084737, 0.165103091851, 0.648956599818, 7.975796829174], rtol=1e-10)
     assert_allclose(prediction.var, [0.114472204301, 0.124547176015, 0.230539133983, 14.901537225446], rtol=1e-10)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("noise_var", [1e-4, 0.1, 1, 10, 1e4])
+def test_the_posterior_keeps_twelve_digits_whether_the_prior_or_the_data_dominate(design, noise_var):
+    root = np.eye(4) + 0.2 * ROOT  # well-conditioned, so that with enough noise (6.3) is computed as it is written
+    mean, cov, _ = exact_bayes(*DESIGNS[design], MEAN, root, noise_var)
+    belief = posterior(*DESIGNS[design], prior=Gaussian(MEAN, root @ root.T), noise_var=noise_var)
+    assert_allclose(belief.mean, mean, rtol=0, atol=1e-12 * np.abs(mean).max())
+    assert_allclose(belief.cov, cov, rtol=0, atol=1e-12 * cov.max())

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Ridge
 
+from ml_lab.core._linalg import safe_to_square
 from ml_lab.regression import ridge, ridge_sampling_distribution, shrinkage_factors
 from tests.helpers.support import awkward_regression
 from tests.regression.exact import exact_ridge
@@ -54,3 +55,19 @@ def test_the_sampling_distribution_is_that_of_a_linear_map_of_the_targets(name, 
     spread = ridge_sampling_distribution(X, true_weights=truth, noise_var=0.3, penalty=penalty)
     assert_allclose(spread.mean, linear_map @ X @ truth, atol=1e-10)
     assert_allclose(spread.cov, 0.3 * linear_map @ linear_map.T, atol=1e-10)
+
+
+@pytest.mark.parametrize("name", ["tall", "a repeated column"])
+@pytest.mark.parametrize(("ratio", "as_written"), [(1, True), (890, True), (910, False), (1e8, False)])
+def test_the_equation_is_solved_as_written_only_where_that_keeps_twelve_digits(name, ratio, as_written):
+    X, y = DESIGNS[name]
+    penalty = float(np.sum(X**2)) / ratio
+    assert safe_to_square(X, y, penalty) == as_written
+    expected = exact_ridge(X, y, penalty)
+    assert_allclose(ridge(X, y, penalty=penalty), expected, rtol=0, atol=1e-12 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1e-150, 1e-200), (3e153, 1e150), (1e-20, 1e-300)])
+def test_units_in_which_the_products_overflow_or_underflow_make_no_difference(x_unit, y_unit):
+    weights = ridge(X * x_unit, y * y_unit, penalty=7 * x_unit**2)
+    assert_allclose(weights * x_unit / y_unit, ridge(X, y, penalty=7), rtol=1e-10)
