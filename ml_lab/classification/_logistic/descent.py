@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ml_lab.classification._logistic.fit_result import Run, summarise, warn_of_failure
+from ml_lab.classification._logistic.line_search import MAX_STEPS, LineSearch
 from ml_lab.classification._logistic.model import LogisticFit
-from ml_lab.classification._logistic.newton import MAX_STEPS, gradient, hessian, newton
 from ml_lab.classification._logistic.objective import Objective
+from ml_lab.classification._logistic.softmax import softmax_gradient, softmax_hessian
 from ml_lab.classification._logistic.whitening import whitened_objective
-from ml_lab.core._labels import Labels, as_labels
-from ml_lab.core._linalg import EPSILON
+from ml_lab.core._labels import Indices, Labels, as_labels
+from ml_lab.core._linalg import EPSILON, solve_semidefinite
 from ml_lab.core._validation import Array, as_integer, as_matrix, as_nonnegative, as_positive, as_rng
 
 
@@ -114,6 +115,17 @@ def fit_logistic_sgd(
     return _descend(objective, classes, penalty, epoch, max_epochs, tolerance, unit="epochs")
 
 
+def gradient(objective: Objective, w: Array, P: Array, rows: slice | Indices = slice(None)) -> Array:
+    """Return ∇L over the examples in `rows`, plus their share of the penalty's gradient. `P` has a row per class."""
+    if objective.n_classes > 2:
+        return softmax_gradient(objective, w, P, rows)
+    X = objective.design[rows]
+    one_minus_p, p = P
+    p_minus_y = np.where(objective.index[rows] == 1, -one_minus_p, p)
+    share = len(X) / len(objective.design)
+    return X.T @ p_minus_y + share * (objective.prior_precision @ w)  # Xᵀ(p - y) (7.5)
+
+
 def _prepare(X: ArrayLike, y: ArrayLike, penalty: float) -> tuple[Objective, Labels, float]:
     X = as_matrix(X, "X")
     penalty = as_nonnegative(penalty, "penalty")
@@ -162,12 +174,22 @@ def _descend(
             path.append(w)
             values.append(value)
 
-    # Descent is too slow to tell separable classes from nearly separable ones, so Newton's method decides.
     whitened, basis = whitened_objective(objective.design[:, 1:], objective.index, len(classes), penalty)
-    separable = penalty == 0 and newton(whitened, penalised=False, max_steps=MAX_STEPS).separable
+    separable = penalty == 0 and _is_separable(whitened)
     run = Run(
         np.reshape(path, (len(path), *objective.shape)), values, log_p, bool(np.abs(g).max() <= target), separable
     )
     remedy = f"Raise max_{unit}, or scale the features." if value <= 1.01 * min(values) else "Lower step_size."
     warn_of_failure(run, f"The descent had not converged after {len(path) - 1} {unit}. {remedy}")
-    return summarise(run, run.path, whitened, basis, hessian(whitened, np.exp(log_p)), classes)
+    return summarise(run, run.path, whitened, basis, classes)
+
+
+def _is_separable(whitened: Objective) -> bool:
+    """Decide by Newton's method, since descent is too slow to tell separable classes from nearly separable ones."""
+    search = LineSearch(whitened, penalised=False, max_steps=MAX_STEPS)
+    while not search.is_finished:
+        P = search.probabilities()
+        g = gradient(whitened, search.w, P)
+        H = softmax_hessian(whitened, P)
+        search.move(-solve_semidefinite(H, g), g)
+    return search.result(H).separable

@@ -6,6 +6,7 @@ import numpy as np
 
 from ml_lab.classification._logistic.model import LogisticFit, float_if_scalar
 from ml_lab.classification._logistic.objective import Objective
+from ml_lab.classification._logistic.softmax import softmax_hessian
 from ml_lab.core._labels import Labels
 from ml_lab.core._lapack import solve_triangular
 from ml_lab.core._linalg import floored_cholesky
@@ -38,11 +39,11 @@ def warn_of_failure(run: Run, not_converged: str) -> None:
         warn(ConvergenceWarning(not_converged))
 
 
-def summarise(run: Run, path: Array, whitened: Objective, basis: Array, H: Array, classes: Labels) -> LogisticFit:
-    """Build the result. `path` is that of `run` in the units of the data, and H is the last Hessian of `whitened`."""
+def summarise(run: Run, path: Array, whitened: Objective, basis: Array, classes: Labels) -> LogisticFit:
+    """Build the result. `path` is that of `run` in the units of the data."""
     # The covariance of w is H⁻¹ = L⁻ᵀL⁻¹, so the standard error of aᵀw is the length of L⁻¹a: (7.10).
     C = whitened.contrasts[1] if len(classes) == 2 else whitened.contrasts
-    L = floored_cholesky(H)
+    L = floored_cholesky(softmax_hessian(whitened, np.exp(run.log_p)))  # H where the run ended
     a = np.einsum("...m,jq->mq...j", C, basis).reshape(len(L), -1)  # (C ⊗ basis)ᵀ: a column for each parameter
     root = solve_triangular(L, a, lower=True)
     errors = np.hypot.reduce(root, axis=0, initial=0.0).reshape(*C.shape[:-1], -1).T

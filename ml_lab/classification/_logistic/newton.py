@@ -3,20 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ml_lab.classification._logistic.fit_result import Run, summarise, warn_of_failure
+from ml_lab.classification._logistic.fit_result import summarise, warn_of_failure
+from ml_lab.classification._logistic.line_search import MAX_STEPS, LineSearch
 from ml_lab.classification._logistic.model import LogisticFit
-from ml_lab.classification._logistic.objective import Objective
-from ml_lab.classification._logistic.separation import is_separable
 from ml_lab.classification._logistic.softmax import softmax_gradient, softmax_hessian
 from ml_lab.classification._logistic.whitening import whitened_objective
-from ml_lab.core._labels import Indices, as_labels
-from ml_lab.core._lapack import cholesky_solve
-from ml_lab.core._linalg import blocks, floored_cholesky
-from ml_lab.core._validation import Array, as_integer, as_matrix, as_nonnegative
-
-MAX_STEPS = 200
-_TOLERANCE = 1e-12  # stop once a step promises less than this fraction of the objective
-_PERFECT_FIT = 1e-6  # only separable classes let the unpenalised objective fall this low
+from ml_lab.core._labels import as_labels
+from ml_lab.core._linalg import blocks, solve_semidefinite
+from ml_lab.core._validation import as_integer, as_matrix, as_nonnegative
 
 
 def fit_logistic(X: ArrayLike, y: ArrayLike, *, penalty: float = 0.0, max_steps: int = MAX_STEPS) -> LogisticFit:
@@ -59,72 +53,26 @@ def fit_logistic(X: ArrayLike, y: ArrayLike, *, penalty: float = 0.0, max_steps:
     penalty = as_nonnegative(penalty, "penalty")
     classes, index = as_labels(y, n_examples=len(X))
     max_steps = as_integer(max_steps, "max_steps", at_least=1)
-    objective, basis = whitened_objective(X, index, len(classes), penalty)  # (7.11), with uncorrelated features
-    run = newton(objective, penalised=penalty > 0, max_steps=max_steps)  # w ← w - H⁻¹∇L, by the functions below
-    H = hessian(objective, np.exp(run.log_p))  # at the minimum, for the standard errors (7.10)
+
+    objective, basis = whitened_objective(X, index, len(classes), penalty)  # half of (7.11)
+    X = objective.design  # a constant column, then the features made uncorrelated so that H loses no digits
+    prior_precision = objective.prior_precision  # λI on the weights, in the same coordinates
+    search = LineSearch(objective, penalised=penalty > 0, max_steps=max_steps)  # starts at w = 0
+    while not search.is_finished:
+        P = search.probabilities()  # (7.2) or (7.12), with a row for each class
+        if len(classes) == 2:
+            one_minus_p, p = P  # found separately, so that 1 - p keeps its digits as p nears 1
+            p_minus_y = np.where(index == 1, -one_minus_p, p)
+            gradient = X.T @ p_minus_y + prior_precision @ search.w  # ∇L = Xᵀ(p - y) (7.5)
+            W = p * one_minus_p  # the diagonal of W
+            XtWX = sum((X[rows].T * W[rows]) @ X[rows] for rows in blocks(len(X)))  # in blocks, to save memory
+            H = XtWX + prior_precision  # H = Σ p(1 - p) xxᵀ = XᵀWX (7.6)
+        else:
+            gradient = softmax_gradient(objective, search.w, P)
+            H = softmax_hessian(objective, P)
+        search.move(-solve_semidefinite(H, gradient), gradient)  # w ← w - H⁻¹∇L (7.9)
+
+    run = search.result(H)
     remedy = "Raise max_steps or the penalty, and look for extreme values in X."
     warn_of_failure(run, f"Newton's method had not converged after {len(run.path) - 1} steps. {remedy}")
-    return summarise(run, run.path @ basis.T, objective, basis, H, classes)
-
-
-def hessian(objective: Objective, P: Array) -> Array:
-    """Return H = XᵀWX plus the penalty's part, where W is diagonal. Row k of `P` holds the probabilities of class k."""
-    if objective.n_classes > 2:
-        return softmax_hessian(objective, P)
-    X = objective.design
-    W = P[1] * P[0]  # p(1 - p)
-    XtWX = sum((X[rows].T * W[rows]) @ X[rows] for rows in blocks(len(X)))  # (7.6), in blocks to save memory
-    return XtWX + objective.prior_precision
-
-
-def gradient(objective: Objective, w: Array, P: Array, rows: slice | Indices = slice(None)) -> Array:
-    """Return ∇L = Xᵀ(p - y) over the examples in `rows`, plus their share of the penalty's gradient."""
-    if objective.n_classes > 2:
-        return softmax_gradient(objective, w, P, rows)
-    X = objective.design[rows]
-    y = objective.one_hot[1, rows]
-    p_minus_y = (1 - y) * P[1] - y * P[0]  # where y = 1 this is -(1 - p), which keeps its digits as p nears 1
-    share = len(X) / len(objective.design)
-    return X.T @ p_minus_y + share * (objective.prior_precision @ w)  # (7.5)
-
-
-def newton(objective: Objective, *, penalised: bool, max_steps: int) -> Run:
-    """Take Newton steps from w = 0, until the next one promises almost nothing."""
-    w = np.zeros(objective.n_parameters)
-    value, log_p = objective.evaluate(w)
-    path = [w]
-    values = [value]
-    for _ in range(max_steps):
-        P = np.exp(log_p)
-        g = gradient(objective, w, P)
-        H = hessian(objective, P)
-        step = -cholesky_solve(floored_cholesky(H), g)  # -H⁻¹∇L (7.9)
-        decrement = -float(g @ step)  # the squared Newton decrement: twice the fall that the quadratic model promises
-        converged = decrement <= _TOLERANCE * value
-
-        found = _backtrack(objective, w, step, value, decrement)
-        if found is None:  # rounding error hides whatever is left to gain
-            converged = decrement <= np.sqrt(_TOLERANCE) * value
-            break
-        w, value, log_p = found
-        path.append(w)
-        values.append(value)
-        if converged or (not penalised and value < _PERFECT_FIT):
-            break
-    separable = not penalised and is_separable(objective, w, H, decrement)
-    return Run(np.reshape(path, (len(path), *objective.shape)), values, log_p, converged, separable)
-
-
-def _backtrack(
-    objective: Objective, w: Array, step: Array, value: float, decrement: float
-) -> tuple[Array, float, Array] | None:
-    """Halve the step until the objective falls by enough of what its slope promises: the Armijo condition."""
-    # The last step gains less than rounding error, yet doubles the number of correct digits in w.
-    slack = _TOLERANCE * value if decrement <= _TOLERANCE * value else 0.0
-    for halvings in range(50):
-        size = 0.5**halvings
-        candidate = w + size * step
-        new_value, log_p = objective.evaluate(candidate)
-        if new_value < value - 1e-4 * size * decrement + slack:
-            return candidate, new_value, log_p
-    return None
+    return summarise(run, run.path @ basis.T, objective, basis, classes)

@@ -1,4 +1,4 @@
-"""The objective of logistic regression, equation (7.11). Its derivatives are in `newton`."""
+"""The objective of logistic regression, equation (7.11). Its derivatives are in `newton` and `softmax`."""
 
 from dataclasses import dataclass
 from functools import cached_property

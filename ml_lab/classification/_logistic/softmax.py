@@ -1,4 +1,6 @@
-"""The gradient and the Hessian of the objective for more than two classes.
+"""The gradient and the Hessian of the objective for any number of classes.
+
+With two classes they reduce to (7.5) and (7.6), which `fit_logistic` writes out.
 
 `P` holds the probabilities, of shape (K, n). `Objective` explains the contrasts C.
 """
@@ -13,7 +15,7 @@ from ml_lab.core._linalg import blocks
 from ml_lab.core._validation import Array
 
 
-def softmax_gradient(objective: Objective, w: Array, P: Array, rows: slice | Indices) -> Array:
+def softmax_gradient(objective: Objective, w: Array, P: Array, rows: slice | Indices = slice(None)) -> Array:
     """Return Σ Cᵀ(p - y) xᵀ over `rows`, plus their share of the penalty's gradient, flattened like w."""
     Y = objective.one_hot[:, rows]
     residuals = P * (1 - Y)  # p - y (7.13), at the classes other than the example's own
