@@ -33,12 +33,13 @@ def fit_bernoulli_naive_bayes(X: ArrayLike, y: ArrayLike, *, smoothing: float = 
            [0.5 ]])
     """
     X = _as_binary(X)
-    smoothing = as_nonnegative(smoothing, "smoothing")
+    a = as_nonnegative(smoothing, "smoothing")
     classes, index = as_labels(y, n_examples=len(X))
     n_k = np.bincount(index)
     h = np.array([(index == k) @ X for k in range(len(classes))])  # how often feature j is 1 in class k
-    q = (h + smoothing) / (n_k[:, None] + 2 * smoothing)  # (8.10)
-    return BernoulliNaiveBayes(n_k / len(X), q, classes=classes)
+    q = (h + a) / (n_k[:, None] + 2 * a)  # (8.10)
+    priors = n_k / len(X)  # πₖ (8.4)
+    return BernoulliNaiveBayes(priors, q, classes=classes)
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -71,14 +72,6 @@ class BernoulliNaiveBayes(Classifier):
         require((q >= 0) & (q <= 1), q, "probabilities", "between 0 and 1")
         store(self, class_priors=priors, probabilities=q, classes=as_classes(classes, n_classes=len(priors)))
 
-    def to_logistic(self) -> LogisticModel:
-        """Return the logistic model that gives the same probabilities."""
-        q = self.probabilities
-        if np.any((q == 0) | (q == 1)):
-            raise ValueError("a probability of 0 or 1 would need an infinite weight; fit with a positive smoothing")
-        bias = np.log(self.class_priors) + np.log1p(-q).sum(axis=1)
-        return from_class_scores((np.log(q) - np.log1p(-q)).T, bias, self.classes)
-
     def _scores(self, X: ArrayLike) -> Array:
         """Return log πₖ + log p(x | y = k), from which `predict_proba` follows by Bayes' rule (8.1)."""
         q = self.probabilities
@@ -89,6 +82,14 @@ class BernoulliNaiveBayes(Classifier):
         scores = (log_q - log_not_q) @ X.T + (np.log(self.class_priors) + log_not_q.sum(axis=1))[:, None]
         _rule_out_classes(scores, X, q)
         return scores
+
+    def to_logistic(self) -> LogisticModel:
+        """Return the logistic model that gives the same probabilities."""
+        q = self.probabilities
+        if np.any((q == 0) | (q == 1)):
+            raise ValueError("a probability of 0 or 1 would need an infinite weight; fit with a positive smoothing")
+        bias = np.log(self.class_priors) + np.log1p(-q).sum(axis=1)
+        return from_class_scores((np.log(q) - np.log1p(-q)).T, bias, self.classes)
 
 
 def _rule_out_classes(scores: Array, X: Array, q: Array) -> None:

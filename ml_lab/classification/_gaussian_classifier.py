@@ -88,6 +88,15 @@ def fit_gaussian_classifier(
     return GaussianClassifier(priors, means, covs, classes=classes)
 
 
+def log_joint(X: Array, priors: Array, means: Array, covs: Array) -> Array:
+    """Return the scores zₖ(x) = log πₖ + log 𝒩(x | μₖ, Σₖ), of shape (K, n). Naive Bayes gives only Σₖ's diagonal."""
+    d = X.shape[1]
+    roots = np.asarray(np.sqrt(covs) if covs.ndim == 2 else np.linalg.cholesky(covs))  # Σₖ = Lₖ Lₖᵀ
+    log_det = 2 * np.log(diagonals(roots)).sum(axis=1, keepdims=True)  # log det Σₖ
+    distances = squared_mahalanobis(X, means, roots)  # (x - μₖ)ᵀΣₖ⁻¹(x - μₖ)
+    return np.log(priors)[:, None] - d / 2 * math.log(2 * math.pi) - log_det / 2 - distances / 2  # (8.2)
+
+
 def scatter(X: Array, mean: Array, *, diagonal: bool, weights: Array | None = None) -> Array:
     """Return Σ w (x - μ)(x - μ)ᵀ over the rows x, or only its diagonal. Each weight w is 1 by default."""
     total = np.zeros(mean.shape if diagonal else mean.shape * 2)
@@ -146,6 +155,11 @@ class GaussianClassifier(Classifier):
         names = as_classes(classes, n_classes=len(priors))
         store(self, class_priors=priors, means=means, variances=diagonals(covs), classes=names, _covs=covs)
 
+    def _scores(self, X: ArrayLike) -> Array:
+        """Return the scores (8.2) of `log_joint`, above, from which `predict_proba` follows by Bayes' rule (8.1)."""
+        X = self._without_uninformative_features(as_matrix(X, "X", n_columns=self.means.shape[1]))
+        return log_joint(X, self.class_priors, self.means, self.__dict__["_covs"])
+
     @property
     def covariances(self) -> Array:
         """Each class's covariance matrix, of shape (K, d, d), even if they are diagonal or shared."""
@@ -184,11 +198,6 @@ class GaussianClassifier(Classifier):
         c = float(-2 * (z1 - z0))  # at x = 0, the other terms vanish
         return QuadraticBoundary((Q + Q.T) / 2, r, c)
 
-    def _scores(self, X: ArrayLike) -> Array:
-        """Return the scores (8.2), from which `predict_proba` follows by Bayes' rule (8.1)."""
-        X = self._without_uninformative_features(as_matrix(X, "X", n_columns=self.means.shape[1]))
-        return log_joint(X, self.class_priors, self.means, self.__dict__["_covs"])
-
     def _without_uninformative_features(self, X: Array) -> Array:
         """Set to its mean each feature that is the same in every class. It cancels, but could swamp the rest."""
         covs = self.__dict__["_covs"]
@@ -196,15 +205,6 @@ class GaussianClassifier(Classifier):
         if covs.ndim == 3:
             informative |= np.any(np.count_nonzero(covs, axis=2) > 1, axis=0)
         return X if informative.all() else np.where(informative, X, self.means[0])
-
-
-def log_joint(X: Array, priors: Array, means: Array, covs: Array) -> Array:
-    """Return the scores zₖ(x) = log πₖ + log 𝒩(x | μₖ, Σₖ), of shape (K, n). Naive Bayes gives only Σₖ's diagonal."""
-    d = X.shape[1]
-    roots = np.asarray(np.sqrt(covs) if covs.ndim == 2 else np.linalg.cholesky(covs))  # Σₖ = Lₖ Lₖᵀ
-    log_det = 2 * np.log(diagonals(roots)).sum(axis=1, keepdims=True)  # log det Σₖ
-    distances = squared_mahalanobis(X, means, roots)  # (x - μₖ)ᵀΣₖ⁻¹(x - μₖ)
-    return np.log(priors)[:, None] - d / 2 * math.log(2 * math.pi) - log_det / 2 - distances / 2  # (8.2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,6 +93,14 @@ class MLP:
                 )
         store(self, layers=layers)
 
+    def forward(self, parameters: Sequence[tuple[Any, Any]], X: Any) -> Any:
+        """Return the outputs with other `parameters`. They and `X` may be nodes, so this can be differentiated."""
+        H = X
+        for (W, b), activation in self._with_activations(parameters):
+            A = H @ W + b  # (11.7)
+            H = A if activation is None else activation(A)
+        return H
+
     @classmethod
     def random(
         cls,
@@ -169,14 +177,6 @@ class MLP:
         for layer in self.layers[:-1]:
             activations.append(layer.outputs(activations[-1]))
         return tuple(activations[1:])
-
-    def forward(self, parameters: Sequence[tuple[Any, Any]], X: Any) -> Any:
-        """Return the outputs with other `parameters`. They and `X` may be nodes, so this can be differentiated."""
-        H = X
-        for (W, b), activation in self._with_activations(parameters):
-            A = H @ W + b  # (11.7)
-            H = A if activation is None else activation(A)
-        return H
 
     def _with_activations(self, parameters: Sequence[Any]) -> Iterable[tuple[Any, Activation | None]]:
         if len(parameters) != len(self.layers):
