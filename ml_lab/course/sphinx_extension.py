@@ -2,10 +2,12 @@
 
 Assignment pages and the download are made from ``solutions/`` during the build. The stored student
 copies are never published, so neither is a stale one, nor one in which somebody has written answers.
+The library's reference pages get links to its source.
 """
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
@@ -26,10 +28,28 @@ This page is a preview. To work on it, <a href="../../{_DOWNLOAD}" download>down
 
 </div>"""
 
+# These rules are not in book/_static, so that a course that was copied before there were source pages gets them too.
+# The theme's colour for the target of a link leaves too little contrast, so a bar marks the target instead.
+_REFERENCE_STYLE = """<style>
+.bd-article dt.sig:target { background: none; box-shadow: -0.4rem 0 0 -0.15rem var(--pst-color-link); }
+.bd-article .sig .viewcode-link { float: none; margin-left: 0.5em; font-size: 0.85em; font-weight: 400; }
+</style>"""
+_SOURCE_STYLE = """<style>
+.bd-article div.viewcode-block:target {
+  background: none; border: 0; box-shadow: -0.5rem 0 0 -0.25rem var(--pst-color-link);
+}
+html .bd-article h1 { font-size: 1.4rem; overflow-wrap: anywhere; }
+html .bd-sidebar-secondary { display: none; } /* it is empty, and long lines need its room */
+@media (min-width: 541px) { .bd-article pre { font-size: 0.76rem; white-space: pre-wrap; } }
+</style>"""
+
 
 def setup(app: Sphinx) -> ExtensionMetadata:
+    # A link from each entry of the library's pages to its source. Only modules that define an entry are published.
+    app.setup_extension("sphinx.ext.viewcode")
     released: dict[str, NotebookNode] = {}  # derived once, for both the page and the download
     app.connect("source-read", partial(_release_assignment, released))
+    app.connect("html-page-context", _style_library_page)
     app.connect("build-finished", partial(_write_download, released))
     return {"parallel_read_safe": True, "parallel_write_safe": True}
 
@@ -45,6 +65,12 @@ def _release_assignment(released: dict[str, NotebookNode], app: Sphinx, page: st
             )
         cells = [*notebook.cells[:1], new_markdown_cell(_INVITATION.format(path=page)), *notebook.cells[1:]]
         source[0] = notebook_bytes(NotebookNode(notebook, cells=cells)).decode()
+
+
+def _style_library_page(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object) -> None:
+    for folder, style in [("book/api/", _REFERENCE_STYLE), ("_modules/", _SOURCE_STYLE)]:
+        if page.startswith(folder):
+            context["metatags"] = context.get("metatags", "") + style  # the theme puts these in the page's head
 
 
 def _write_download(released: dict[str, NotebookNode], app: Sphinx, error: Exception | None) -> None:

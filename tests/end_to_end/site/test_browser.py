@@ -3,7 +3,7 @@
 import re
 from functools import cache
 from pathlib import Path
-from urllib.parse import unquote, urldefrag
+from urllib.parse import unquote, urldefrag, urljoin
 
 import pytest
 from axe_playwright_python.base import AXE_SCRIPT
@@ -14,7 +14,13 @@ from tests.helpers.support import COURSE, ROOT
 
 pytestmark = pytest.mark.slow
 
-PAGES = [*parse_toc_yaml(ROOT / "_toc.yml"), "search"]
+# Source pages share one template, so the browser opens only the index, a typical page and the one of the longest name.
+SOURCE_PAGES = [
+    "_modules/index",
+    "_modules/ml_lab/regression/_ridge",
+    "_modules/ml_lab/classification/_gaussian_classifier",
+]
+PAGES = [*parse_toc_yaml(ROOT / "_toc.yml"), "search", *SOURCE_PAGES]
 CHAPTERS = [path.relative_to(ROOT).with_suffix("").as_posix() for path in COURSE.chapters]
 ACCESSIBILITY = Path(__file__).with_name("accessibility.js").read_text(encoding="utf-8")
 
@@ -47,7 +53,18 @@ def is_broken(site, address, link):
 
 def test_these_are_all_the_pages(site):
     built = {path.relative_to(site).with_suffix("").as_posix() for path in site.rglob("*.html")}
-    assert {name for name in built if not name.startswith("_static")} == {*PAGES, "index"}
+    modules = {f"_modules/{path.relative_to(ROOT).with_suffix('').as_posix()}" for path in ROOT.glob("ml_lab/**/*.py")}
+    assert {name for name in built if not name.startswith("_static")} == {*PAGES, "index", *(built & modules)}
+
+
+def test_every_source_page_links_back_to_its_entries(site, address):
+    paths = list(site.glob("_modules/ml_lab/**/*.html"))
+    assert paths
+    for path in paths:
+        links = re.findall(r'class="viewcode-back" href="([^"]*)"', path.read_text(encoding="utf-8"))
+        here = address + path.relative_to(site).as_posix()
+        assert links, path
+        assert [link for link in links if is_broken(site, address, urljoin(here, link))] == []
 
 
 @pytest.fixture(scope="module", params=PAGES)
@@ -130,6 +147,20 @@ def test_the_front_door_and_the_phone_menu_lead_to_a_chapter(page, address):
     page.locator("button.primary-toggle:visible").tap()
     page.locator(".bd-sidebar-primary a:visible", has_text="A Gaussian prior is ridge").tap()
     expect(page.locator("article h1")).to_contain_text("A Gaussian prior is ridge")
+    assert page.problems == []
+
+
+def test_the_targets_of_a_source_link_and_of_the_link_back_pass_axe(page, address):
+    visit(page, address, "book/api/regression")
+    for link, target in [
+        ('[id="ml_lab.regression.ridge"] .viewcode-link', "**/_ridge.html#ridge"),
+        ("#ridge .viewcode-back", "**/regression.html#ml_lab.regression.ridge"),
+    ]:
+        page.locator(link).tap()
+        page.wait_for_url(target)
+        expect(page.locator(":target")).to_be_in_viewport()
+        page.evaluate(AXE_SCRIPT)
+        assert page.evaluate(ACCESSIBILITY) == []
     assert page.problems == []
 
 

@@ -1,6 +1,7 @@
 """What the built site and its download hold, and what they must not."""
 
 import html
+import inspect
 import json
 import re
 import shlex
@@ -8,6 +9,7 @@ import zipfile
 
 import pytest
 
+from ml_lab import autodiff, classification, core, datasets, inference, nn, plots, regression
 from ml_lab.course.notebooks import read_notebook, role
 from tests.helpers.notebooks import completed, ml_lab, run, save
 from tests.helpers.support import COURSE, ROOT
@@ -60,6 +62,46 @@ def test_each_assignment_is_shown_and_offers_the_download(site, assignment):
     page = (site / "book/assignments" / f"{assignment}.html").read_text(encoding="utf-8")
     assert 'href="../../ml-lab.zip"' in page
     assert "YOUR CODE HERE" in page
+
+
+def source_links(site):
+    """Return the page and the anchor that each entry of the library's reference links to, by the entry's name."""
+    links = {}
+    for page in (site / "book/api").glob("*.html"):
+        for name, entry in re.findall(r'<dt class="sig[^>]* id="([^"]+)">(.*?)</dt>', page.read_text("utf-8"), re.S):
+            if link := re.search(r'href="\.\./\.\./(_modules/[^"#]+)#([^"]+)"', entry):
+                links[name] = (site / link[1], link[2])
+    return links
+
+
+@pytest.mark.parametrize("package", [autodiff, classification, core, datasets, inference, nn, plots, regression])
+def test_every_public_function_and_class_links_to_its_source(site, package):
+    links = source_links(site)
+    members = {name: getattr(package, name) for name in package.__all__}
+    names = [name for name, member in members.items() if inspect.isfunction(member) or inspect.isclass(member)]
+    assert names
+    for name in names:
+        page, anchor = links[f"{package.__name__}.{name}"]
+        assert f'id="{anchor}"' in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "equation"),
+    [
+        ("regression.ridge", "X.T @ X + penalty * np.eye(d)"),
+        ("regression.posterior", "prior_precision + X.T @ X / noise_var"),
+        ("classification.fit_logistic", "(X[rows].T * W[rows]) @ X[rows]"),
+    ],
+)
+def test_a_source_link_leads_to_the_equation(site, name, equation):
+    page, anchor = source_links(site)[f"ml_lab.{name}"]
+    function = re.search(rf'id="{anchor}">(.*?)</div>', page.read_text(encoding="utf-8"), re.S)[1]
+    assert squeezed(equation) in readable(".html", function.encode())
+
+
+def test_the_source_of_the_exercises_is_not_a_page(site):
+    folder = site / "_modules/ml_lab/checks"
+    assert {path.name for path in folder.rglob("*")} == {"_exercise.html", "problems.html"}
 
 
 def test_the_download_checks_a_notebook_by_its_own_readme_without_the_instructors_tools(site, tmp_path):
