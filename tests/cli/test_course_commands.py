@@ -18,6 +18,7 @@ from tests.helpers.support import COURSE, ROOT
 def assert_refused(result, *words):
     assert result.returncode == 2
     assert len(result.stderr.splitlines()) == 1
+    assert words
     assert all(word in result.stderr for word in words), result.stderr
 
 
@@ -59,16 +60,20 @@ def test_a_mistake_gets_one_line_and_changes_nothing(tmp_path, arguments, words)
 def test_init_gives_instructors_the_solutions_and_students_none(tmp_path):
     assert ml_lab("init", "my course", cwd=tmp_path).returncode == 0
     assert ml_lab("init", "my work", "--student", cwd=tmp_path).returncode == 0
+    assert COURSE.assignments
     for name in COURSE.assignments:
         assert (tmp_path / "my course/solutions" / name / f"{name}.ipynb").is_file()
         assert (tmp_path / f"my work/book/assignments/{name}.ipynb").read_bytes() == COURSE.student_copy(
             name
         ).read_bytes()
     assert not (tmp_path / "my work/solutions").exists()
+    pages_with_links = []
     for page in [*(tmp_path / "my work").rglob("*.ipynb"), tmp_path / "my work/README.md"]:
         if ".originals" not in page.parts:
             links = re.findall(r"\]\(([\w./]+\.(?:ipynb|md))[#)]", page.read_text(encoding="utf-8"))
             assert [link for link in links if not (page.parent / link).is_file()] == []
+            pages_with_links += [page] if links else []
+    assert {page.suffix for page in pages_with_links} == {".md", ".ipynb"}
 
 
 @pytest.mark.slow

@@ -244,7 +244,8 @@ def test_a_class_goes_from_download_to_upload(tmp_path, lms):
     report = (out / "report.html").read_text(encoding="utf-8")
     assert SCRIPT in pages["script"]
     assert SCRIPT in unescape(report)
-    assert not any("script" in tags(page) for page in [report, *members.values()])
+    for page in [report, *members.values()]:
+        assert tags(page) & {"h1", "script"} == {"h1"}
     for name in ("grades.csv", "upload.csv"):
         assert not [cell for row in cells((out / name).read_bytes()) for cell in row if cell.startswith("=")]
     assert rows[lms.id(people["script"])]["notes"].startswith(f"'{FORMULA}.ipynb")

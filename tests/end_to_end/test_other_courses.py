@@ -81,6 +81,7 @@ def test_scores_equal_stocks_and_stock_commands_work_afterwards(root, tmp_path):
     assert [row["auto_score"] for row in rows.values()] == ["11", "8.5", "11", "6"]
     assert "objects was not handed in" in rows["di"]["notes"]
     assert "same process" in (root / "marks/report.html").read_text()
+    assert "Show it." in (root / "marks/feedback/bo.html").read_text()  # the task whose marking scheme is secret
     assert "secret" not in (root / "marks/feedback/bo.html").read_text()
     assert "data:image/png" in (root / "marks/feedback/cy.html").read_text()
 
@@ -149,6 +150,7 @@ def test_autoreload_leaves_no_errors_in_the_feedback(tmp_path, magic):
     source = f"%{magic} autoreload\n%autoreload 2\ndef double(x):\n    return 2 * x"
     hand_in(make_course(tmp_path), "ann", double=source)
     assert grade_class(tmp_path)[1]["ann"]["auto_score"] == "6"
+    assert "autoreload" in (tmp_path / "marks/feedback/ann.html").read_text()
     assert "Error" not in (tmp_path / "marks/feedback/ann.html").read_text()
 
 

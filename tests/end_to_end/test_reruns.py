@@ -175,6 +175,8 @@ def test_after_an_interruption_nothing_is_left_running_and_a_rerun_does_the_rest
         assert any("Graded 3 of 8" in line for line in first.stdout)
         time.sleep(0.2)
         started = psutil.Process(first.pid).children(recursive=True)
+        assert started
+        assert any(scratch.iterdir())
         os.killpg(first.pid, how)
         assert "Traceback" not in first.stdout.read()
     deadline = time.monotonic() + 60
@@ -223,6 +225,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_marks(slow_class, tmp_path
         for process in processes:
             process.kill()
             process.wait()
+    assert_finished(slow_class)
     assert auto_scores(slow_class) == auto_scores(local)
     assert (slow_class / "marks/grades.csv").read_bytes() == (local / "marks/grades.csv").read_bytes()
 

@@ -69,5 +69,7 @@ def test_every_cells_score_equals_stocks_and_the_study_runs_confined(stock, assi
 
     page = (stock[1] / "marks/feedback/model.html").read_text(encoding="utf-8")
     assert "<figure>" in page
+    assert "_hidden_test" in COURSE.solution(assignment).read_text(encoding="utf-8")
     assert "_hidden_test" not in page
+    assert "<math" in page
     assert "<code>\\" not in page  # mathematics that could not be converted

@@ -40,7 +40,10 @@ def test_each_gets_its_right_result(graded, student):
 def test_every_autograded_notebook_is_valid_and_small(graded):
     import nbformat
 
-    for path in graded[0].glob("autograded/*/ridge_lasso/*.ipynb"):
+    paths = list(graded[0].glob("autograded/*/ridge_lasso/*.ipynb"))
+    readable = {student for student, trouble in TROUBLES.items() if trouble.score is not None}
+    assert {path.parent.parent.name for path in paths} == readable != set()
+    for path in paths:
         nbformat.validate(read_notebook(path))
         assert path.stat().st_size < 200_000
 
@@ -51,4 +54,5 @@ def test_the_bytes_that_were_graded_are_kept(graded):
 
 
 def test_no_child_process_is_left(graded):
+    assert "['sleep', '987']" in (graded[0] / "autograded/child_process/ridge_lasso/ridge_lasso.ipynb").read_text()
     assert not [process for process in psutil.process_iter(["cmdline"]) if process.info["cmdline"] == ["sleep", "987"]]

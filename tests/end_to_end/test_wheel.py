@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from tests.helpers.notebooks import ml_lab
+from tests.helpers.support import COURSE
 
 pytestmark = pytest.mark.slow
 
@@ -38,8 +39,9 @@ def test_feedback_has_the_hint_and_no_hidden_test(demo):
     page = (demo[0] / "marks/ridge_lasso/feedback/student_04.html").read_text(encoding="utf-8")
     text = html.unescape(re.sub(r"<[^>]*>", "", page))
     assert "That shrinks towards zero" in text
-    assert ".hidden(" not in text
-    assert "Marking scheme" not in text
+    for secret in (".hidden(", "Marking scheme"):
+        assert secret in COURSE.solution("ridge_lasso").read_text(encoding="utf-8")
+        assert secret not in text
 
 
 def test_the_download_from_a_wheel_holds_no_solutions(demo):

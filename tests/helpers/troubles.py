@@ -40,6 +40,7 @@ def insert(work, after, *cells):
 
 
 def in_ridge(work, line):
+    assert "    identity =" in cell(work, "ridge").source
     cell(work, "ridge").source = cell(work, "ridge").source.replace("    identity =", f"    {line}\n    identity =")
 
 
@@ -181,6 +182,7 @@ def tests_and_setup_deleted(work):
 @trouble(note="edited")
 def setup_edited_with_an_import_that_the_answer_needs(work):
     cell(work, "setup").source = "import scipy.linalg as la"
+    assert "np.linalg" in cell(work, "ridge").source
     cell(work, "ridge").source = cell(work, "ridge").source.replace("np.linalg", "la")
     cell(work, "ridge_visible").source = "pass"
 

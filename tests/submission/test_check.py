@@ -116,6 +116,7 @@ def test_a_check_says_so_only_if_the_code_ran_unconfined(tmp_path, monkeypatch, 
         pytest.skip("this machine cannot confine a process")
     monkeypatch.setattr(launch, "CAN_FORK", can_fork)
     report = check_notebook(save(completed("ridge_lasso"), tmp_path / "mine.ipynb"))
+    assert report.tests
     assert report.passed
     assert sum("unconfined" in line for line, _ in report.lines()) == (0 if can_fork else 1)
 

@@ -124,6 +124,7 @@ def test_the_command_writes_a_zip_and_overwrites_nothing(tmp_path):
     assert "6 points for the autograder, and 4 for manual grading" in result.stdout, result.stderr
     assert {path.name for path in tmp_path.iterdir()} == {"nbgrader_config.py", "source", "sums-autograder.zip"}
     with zipfile.ZipFile(tmp_path / "sums-autograder.zip") as archive:
+        assert b"numpy" in archive.read("requirements.txt")
         assert b"nbgrader" not in archive.read("requirements.txt")
         assert archive.read("run_autograder").startswith(b"#!")
 
@@ -184,6 +185,7 @@ def test_an_answer_cannot_carry_a_hidden_input_into_what_is_shown_at_once(grades
     assert tests["double_hidden"]["score"] == 2
     assert "saw [6006]" in tests["total_visible"]["output"]
     assert "21021" in gradescope.last.stderr  # the instructor's log
+    assert "saw [6006]" in shown_at_once(results)
     assert "21021" not in shown_at_once(results)
     assert "secret" not in json.dumps(results)
 

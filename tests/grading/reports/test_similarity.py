@@ -82,7 +82,9 @@ def test_large_rings_do_not_crowd_out_a_pair():
 def test_the_pieces_make_up_the_code(before, after):
     code = own_work(1)["s00"]
     work = {"a": before + "\n" + code + after, "b": code, "c": code, "empty": ""}
-    for pair in similar_pairs(work, given="", sources={}):
+    pairs = similar_pairs(work, given="", sources={})
+    assert ("b", "c") in [(pair.left, pair.right) for pair in pairs]
+    for pair in pairs:
         assert "".join(text for text, _ in pair.left_pieces) == work[pair.left]
         assert 0 < pair.left_share <= 1
 
