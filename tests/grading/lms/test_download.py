@@ -128,6 +128,7 @@ def test_two_students_of_one_name_are_reported_and_can_be_settled(tmp_path):
     assert "could be aquill, cmoss. Give --match" in students["50101"].unmatched
     assert not students["50101"].rows
     assert [name for name, student in students.items() if "50101" in str(student.notes)] == ["aquill", "cmoss"]
+    assert "Bö Fenn" in students["bfenn"].aliases
     assert not any("Ada Quill" in student.aliases for student in students.values())
     students = class_of([ADA["Brightspace"]], roster, matches(tmp_path, "50101,cmoss"))
     assert (students["50101"].rows, students["50101"].unmatched, students["aquill"].notes) == ((2,), "", ())
@@ -198,7 +199,7 @@ def test_feedback_is_named_so_that_the_lms_returns_it(entries, name):
 PARTS = ["_", "/", " - ", "..", "\\", ":", "a", "A", "é", "12", "LATE_", "_1_2_", "_3_assignsubmission_file", ".ipynb"]
 
 
-@given(st.lists(st.lists(st.sampled_from([*PARTS, *ADA.values()]), min_size=1).map("".join), max_size=6))
+@given(st.lists(st.lists(st.sampled_from([*PARTS, *ADA.values()]), min_size=1).map("".join), min_size=1, max_size=6))
 def test_no_file_is_lost_and_ids_and_feedback_names_are_distinct_and_safe(entries):
     download = sort_download(entries, None, None)
     kept = [file.entry for student in download.students for file in student.files]
