@@ -31,6 +31,7 @@ def _lines(assignment: str, summary: RunSummary) -> Iterator[tuple[str, str]]:
         f"{mark.student.id}: {mark.status}. {mark.notes[0]}" for mark in marks if mark.status in ("error", "unreadable")
     ]
     for mark in marks:
+        unresolved += [f"{mark.student.id}: on hold. {doubt}" for doubt in mark.unsettled]
         unresolved += [
             f"{mark.student.id}: {text}" for text in (mark.student.unmatched, mark.lateness.attention) if text
         ]

@@ -22,4 +22,5 @@ class ClassMember:
     time_problem: str = ""  # why their timestamp.txt could not be read
     flagged_late: bool = False  # Canvas says that a file was late, but gives no time
     notes: tuple[str, ...] = ()  # about matching the work to the roster
+    unsettled: tuple[str, ...] = ()  # doubts that keep their mark from being final, each with how to settle it
     unmatched: str = ""  # why the work has no row in the roster, and what to do about it

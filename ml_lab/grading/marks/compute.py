@@ -36,13 +36,22 @@ def _mark(student: ClassMember, record: Record, rules: Rules) -> StudentMark:
     lateness = rules.lateness.assess(
         student.aliases, time=student.time, flagged_late=student.flagged_late, maximum=rules.maximum
     )
-    notes = [*result.notes, *_changes(result, waiting), student.time_problem, lateness.explanation, lateness.attention]
+    unsettled = list(student.unsettled)
+    notes = [
+        *unsettled,
+        *result.notes,
+        *_changes(result, waiting),
+        student.time_problem,
+        lateness.explanation,
+        lateness.attention,
+    ]
     return StudentMark(
         student,
-        status="needs_marking" if waiting else "graded",
+        status="on_hold" if unsettled else "needs_marking" if waiting else "graded",
         notes=_with_matching_notes(notes, student),
         record=record,
         waiting=waiting,
+        unsettled=unsettled,
         auto_score=result.score,
         manual_score=manual_score if is_partly_marked or not waiting else None,
         lateness=lateness,

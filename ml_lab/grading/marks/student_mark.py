@@ -11,10 +11,11 @@ from ml_lab.submission.result import Result
 @dataclass(frozen=True)
 class StudentMark:
     student: ClassMember
-    status: str  # graded, needs_marking, missing, unreadable or error
+    status: str  # graded, needs_marking, on_hold, missing, unreadable or error
     notes: list[str]
-    record: Record | None = None  # this and the rest are set only for graded and needs_marking
+    record: Record | None = None  # this and the rest are set only if the tests have run
     waiting: list[str] = field(default_factory=list)  # the cells that need a marker
+    unsettled: list[str] = field(default_factory=list)  # why it is on hold, and what the instructor can do about it
     auto_score: float | None = None
     manual_score: float | None = None  # written answers, and a marker's changes to the tests' scores
     lateness: Lateness = field(default_factory=Lateness)

@@ -40,7 +40,7 @@ def report_page(
     unresolved = [
         mark
         for mark in marks
-        if mark.status in ("error", "unreadable") or mark.student.unmatched or mark.lateness.attention
+        if mark.status in ("error", "unreadable", "on_hold") or mark.student.unmatched or mark.lateness.attention
     ]
     return html.render_page(
         "report.html",
