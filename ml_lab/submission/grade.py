@@ -1,8 +1,5 @@
 """Grading one submission: intake, repair and execute. It takes and returns file contents, so any machine can run it."""
 
-import hashlib
-import json
-
 from ml_lab._support.package import library_digest
 from ml_lab._support.text import printable
 from ml_lab.submission.execute.runner import Run, run
@@ -12,7 +9,8 @@ from ml_lab.submission.grading_spec import GradingSpec
 from ml_lab.submission.intake.choose import take_in
 from ml_lab.submission.intake.submitted_file import SubmittedFile
 from ml_lab.submission.notebook.cells import Unreadable
-from ml_lab.submission.repair.rebuild import Part, repair
+from ml_lab.submission.repair.digests import answer_digests
+from ml_lab.submission.repair.rebuild import repair
 from ml_lab.submission.result import Result
 
 
@@ -21,7 +19,7 @@ def grade_files(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Resu
     if spec.library != library_digest():
         raise RuntimeError("this worker has another version of ml_lab than the grader")
     intake = take_in(handed_in, spec.originals, spec.other_assignments)
-    result = Result(notes=intake.notes, has_outputs=not spec.settings.scores_only)
+    result = Result(notes=intake.notes, unsettled=intake.unsettled, has_outputs=not spec.settings.scores_only)
     files = {name: content for name, content in spec.files.items() if name not in spec.editable & set(intake.own_files)}
     output_files = {}
     for original in spec.originals:
@@ -40,7 +38,7 @@ def grade_files(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Resu
         result.notes += [printable(prefix + note) for note in repair_notes + execution.notes]
         result.confined &= execution.confined
         result.tests |= {f"{original.name}/{name}": verdict for name, verdict in execution.verdicts.items()}
-        result.answers |= {f"{original.name}/{name}": digest for name, digest in _answer_digests(parts).items()}
+        result.answers |= {f"{original.name}/{name}": digest for name, digest in answer_digests(parts).items()}
         output_files[f"{original.name}.ipynb"] = graded_notebook(parts, original, execution.outputs)
     return result, output_files
 
@@ -51,14 +49,3 @@ def try_grading(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Resu
         return grade_files(spec, handed_in)
     except Unreadable as cause:
         return printable(cause)
-
-
-def _answer_digests(parts: list[Part]) -> dict[str, str]:
-    """Hash each answer, ignoring whitespace, so that a later run can tell which ones have changed. Blank gives ""."""
-    added = [part.cell.source for part in parts if part.is_own and not part.cell.name]
-    digests = {}
-    for part in parts:
-        if part.cell.is_answer:
-            text = json.dumps([part.cell.source.split(), part.cell.attachments, added if part.is_in_added_cell else []])
-            digests[part.cell.name] = "" if part.is_blank else hashlib.sha256(text.encode()).hexdigest()[:16]
-    return digests

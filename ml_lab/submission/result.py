@@ -12,6 +12,7 @@ class Result:
     tests: dict[str, Verdict] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)  # a hash of each answer, or "" for a blank one
     notes: list[str] = field(default_factory=list)  # about repairs and failures, for the student and the instructor
+    unsettled: list[str] = field(default_factory=list)  # doubts that keep the mark on hold, each with how to settle it
     graded_files: list[str] = field(default_factory=list)  # the paths in the download of the files that were graded
     confined: bool = True
     has_outputs: bool = True  # False after a run for scores only

@@ -36,7 +36,7 @@ def _mark(student: ClassMember, record: Record, rules: Rules) -> StudentMark:
     lateness = rules.lateness.assess(
         student.aliases, time=student.time, flagged_late=student.flagged_late, maximum=rules.maximum
     )
-    unsettled = list(student.unsettled)
+    unsettled = [*student.unsettled, *result.unsettled, *lateness.unsettled]
     notes = [
         *unsettled,
         *result.notes,

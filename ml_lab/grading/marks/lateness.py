@@ -21,6 +21,7 @@ class Lateness:
     penalty: float = 0.0  # in points
     explanation: str = ""  # for the student
     attention: str = ""  # what the instructor should look at
+    unsettled: tuple[str, ...] = ()  # doubts that keep the mark on hold, each with how to settle it
 
 
 @dataclass(frozen=True)

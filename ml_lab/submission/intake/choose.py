@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ class Intake:
     notebooks: dict[str, _Attempt]  # by the original's name
     own_files: dict[str, bytes]  # the student's modules and data, by their paths relative to the notebook
     notes: list[str]
+    unsettled: list[str] = field(default_factory=list)  # doubts that keep the mark on hold
 
 
 def take_in(
