@@ -33,9 +33,7 @@ def _mark(student: ClassMember, record: Record, rules: Rules) -> StudentMark:
     waiting = [cell for cell, grade in grades.items() if _needs_a_marker(cell, grade, result)]
     is_partly_marked = any(grade.manual is not None or grade.extra for grade in grades.values())
     manual_score = sum(grade.score for grade in grades.values()) - result.score
-    lateness = rules.lateness.assess(
-        student.aliases, time=student.time, flagged_late=student.flagged_late, maximum=rules.maximum
-    )
+    lateness = rules.lateness.assess(student, rules.maximum)
     unsettled = [*student.unsettled, *result.unsettled, *lateness.unsettled]
     notes = [
         *unsettled,

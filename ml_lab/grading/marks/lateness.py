@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from ml_lab.grading.gradebook.class_member import ClassMember
 from ml_lab.grading.parsing.normalise import id_without_zeros, normalise_id
 from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS
 
@@ -45,25 +46,23 @@ class Policy:
     extensions: tuple[Extension, ...] = ()
     sheet: Path | None = None  # the file that the extensions came from
 
-    def assess(
-        self, student_aliases: Iterable[str], *, time: datetime | None, flagged_late: bool, maximum: float
-    ) -> Lateness:
-        """Work out one submission's penalty. `time` may lack a zone, and a time in the extensions sheet replaces it."""
+    def assess(self, student: ClassMember, maximum: float) -> Lateness:
+        """Work out one student's penalty. Their time may lack a zone, and one in the extensions sheet replaces it."""
         if self.due is None:
             advice = "Canvas marked this late. No penalty was taken, since there is no --due."
-            return Lateness(attention=advice if flagged_late else "")
-        aliases = set(map(normalise_id, student_aliases))
+            return Lateness(attention=advice if student.flagged_late else "")
+        aliases = set(map(normalise_id, student.aliases))
         rows = [row for row in self.extensions if normalise_id(row.student) in aliases]
         dues = [row.due for row in rows if row.due]
         times = [row.submitted for row in rows if row.submitted]
         due = max(dues, default=self.due, key=datetime.timestamp)
-        time = min(times, default=time, key=datetime.timestamp)
+        time = min(times, default=student.time, key=datetime.timestamp)
         if time is None:
             advice = (
                 "Canvas marked this late but gives no time, so no penalty was taken. "
                 "To apply one, put the time in the column 'submitted' of the --extensions sheet."
             )
-            return Lateness(attention=advice if flagged_late else "")
+            return Lateness(attention=advice if student.flagged_late else "")
         if time.year not in PLAUSIBLE_YEARS:
             return Lateness(attention=f"The time of handing in, {time}, cannot be right, so no penalty was taken.")
         # When the clocks go back, an hour occurs twice. This takes the first one, in the student's favour.

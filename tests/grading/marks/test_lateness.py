@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from ml_lab._support.errors import UserError
 from ml_lab.grading.cohort import parse_timestamp
+from ml_lab.grading.gradebook.class_member import ClassMember
 from ml_lab.grading.marks.late_options import read_policy
 from ml_lab.grading.marks.lateness import Lateness
 
@@ -18,7 +19,8 @@ def assess(time, *, late=False, **flags):
     moment = time and datetime.fromisoformat(time)
     aliases = {"007", "Ada Quill"}
     policy = read_policy(**FLAGS | flags).with_zeros_restored(aliases)
-    return policy.assess(aliases, time=moment, flagged_late=late, maximum=20)
+    student = ClassMember("007", "007", "Ada Quill", tuple(aliases), "submitted", time=moment, flagged_late=late)
+    return policy.assess(student, 20)
 
 
 def sheet(folder, text):
