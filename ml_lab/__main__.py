@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ml_lab._support.errors import UserError
+from ml_lab._support.streams import escape_unencodable_output
 from ml_lab._support.verbose import show_log
 
 
@@ -12,6 +13,7 @@ def _check_without_typer(arguments: list[str]) -> int:
     """Run `check` where Typer or Rich is not installed, as in some notebook services. Return the exit status."""
     from ml_lab.submission.check import check_notebook
 
+    escape_unencodable_output()
     without_flags = [argument for argument in arguments if argument not in ("-v", "--verbose")]
     show_log(without_flags != arguments)
     arguments = without_flags

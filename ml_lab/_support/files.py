@@ -1,21 +1,27 @@
 """Listing and writing files."""
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedRandom
 from pathlib import Path
 
+from ml_lab._support.errors import UserError
+
 MB = 2**20
+
+_PAUSES = (0, 0.05, 0.2, 0.75)  # the seconds before each attempt to replace a file
 
 
 def files_under(folder: Path) -> list[Path]:
     """List the files below a folder, without hidden ones, checkpoints and bytecode."""
-    return sorted(
+    found = (
         path
         for path in folder.rglob("*")
         if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts)
     )
+    return sorted(found, key=lambda path: path.parts)  # Windows would sort the paths themselves without regard to case
 
 
 def write_files(folder: Path, contents: dict[str, bytes]) -> None:
@@ -39,6 +45,16 @@ def atomic_write(path: Path) -> Iterator[BufferedRandom]:
             yield file
             file.flush()
             os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
-        temporary.replace(path)
+        _move_into_place(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _move_into_place(temporary: Path, path: Path) -> None:
+    """Windows replaces no file that is open. A virus scanner soon closes it again, but a spreadsheet does not."""
+    for seconds in _PAUSES:
+        time.sleep(seconds)
+        with suppress(PermissionError):
+            temporary.replace(path)
+            return
+    raise UserError(f"{path} cannot be replaced. Close it if it is open, or check its rights. Then run this again.")

@@ -45,7 +45,7 @@ def run_demo(source: Course, out: Path, *, progress: Callable[[str, float], None
     name = plan["assignment"]
     students = plan["students"]
 
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:  # on Windows, a virus scanner may hold a file
         course = Course(Path(scratch).resolve() / "course")
         write_files(course.root, instructor_files(source))
         progress("Building the site", 0.05)

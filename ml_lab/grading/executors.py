@@ -38,12 +38,13 @@ def as_completed(
     running: dict[Future[Any], T] = {}
 
     def finished() -> Iterator[tuple[T, Future[Any]]]:
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
+        # Without a timeout, Ctrl-C could not interrupt the wait on Windows.
+        for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
             yield running.pop(future), future
 
     for label, arguments in jobs:
         running[executor.submit(function, *arguments)] = label
-        if len(running) >= 2 * workers:
+        while len(running) >= 2 * workers:
             yield from finished()
     while running:
         yield from finished()
