@@ -4,7 +4,7 @@ A day is a calendar day, so it has 23 or 25 hours when daylight saving time star
 Days are counted from the end of the grace period. A due time of 23:59 includes the whole of that minute.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -46,7 +46,7 @@ class Policy:
     extensions: tuple[Extension, ...] = ()
     sheet: Path | None = None  # the file that the extensions came from
 
-    def assess(self, student: ClassMember, maximum: float) -> Lateness:
+    def assess(self, student: ClassMember, maximum: float, scores: Mapping[str, float] | None = None) -> Lateness:
         """Work out one student's penalty. Their time may lack a zone, and one in the extensions sheet replaces it."""
         if self.due is None:
             advice = "Canvas marked this late. No penalty was taken, since there is no --due."
