@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ml_lab._support.text import format_points, printable
+from ml_lab._support.text import format_points, one_line
 from ml_lab.grading.run_summary import RunSummary
 
 _MOST_LISTED = 20
@@ -12,7 +12,7 @@ _MOST_LISTED = 20
 def summary_lines(assignment: str, summary: RunSummary) -> Iterator[tuple[str, str]]:
     """Yield each line with its style. Names come from students' files, so no control character is passed on."""
     for line, style in _lines(assignment, summary):
-        yield printable(line), style
+        yield one_line(line), style
 
 
 def _lines(assignment: str, summary: RunSummary) -> Iterator[tuple[str, str]]:

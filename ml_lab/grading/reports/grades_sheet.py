@@ -1,6 +1,6 @@
 """grades.csv: a row for each student. Programs read it, so its columns stay as they are."""
 
-from ml_lab._support.text import format_points
+from ml_lab._support.text import format_points, one_line, without_formulas
 from ml_lab.grading.marks.student_mark import StudentMark
 from ml_lab.grading.parsing.sheets import csv_bytes
 
@@ -17,5 +17,4 @@ def grades_sheet(marks: list[StudentMark], auto_max: float) -> bytes:
 
 
 def _as_text(text: str) -> str:
-    """Keep a spreadsheet from running the text as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return without_formulas(one_line(text))
