@@ -13,6 +13,8 @@ from rich.table import Table
 from ml_lab import __version__
 from ml_lab._support.errors import UserError
 from ml_lab._support.files import write_files
+from ml_lab._support.package import PACKAGE
+from ml_lab._support.streams import escape_unencodable_output
 from ml_lab._support.verbose import show_log
 from ml_lab.cli.terminal import console, print_lines, progress_display
 from ml_lab.course.folder import enclosing_course, installed_course, require_empty
@@ -35,6 +37,7 @@ _Verbose = Annotated[
 
 def main() -> None:
     """Run the command, and report a user's mistake in one line with exit status 2."""
+    escape_unencodable_output()
     # jsonschema would spend over a second building this parser of web addresses, which no notebook's schema uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
@@ -47,10 +50,21 @@ def main() -> None:
 
 def _in_one_line(error: Exception) -> str:
     if isinstance(error, ModuleNotFoundError):
+        if (PACKAGE / "grading").is_dir():
+            return f"This needs the module {error.name}, which is not installed in {sys.executable}. Install it."
         return f"This needs {error.name}, which the student's edition lacks. Install ML Lab from its repository."
     if isinstance(error, OSError):
-        return f"{error.filename or 'The system'}: {error.strerror or error}. Check the path, its rights and the disk."
+        advice = "Check the path, its rights and the disk, and that no other program has it open."
+        return f"{error.filename or 'The system'}: {error.strerror or error}. {advice}"
     return str(error)
+
+
+def _from_here(path: Path) -> Path:
+    """Shorten a path for messages. On Windows, one on another drive has no relative form."""
+    try:
+        return Path(os.path.relpath(path, Path.cwd().resolve()))
+    except ValueError:
+        return path
 
 
 def _option(metavar: str, text: str, panel: str | None = None, *, default: str | bool = False) -> Any:
@@ -160,7 +174,7 @@ def refresh(
     with progress_display() as progress:
         changed = refresh_course(course, notebooks or [], progress=progress)
     for path in changed:
-        console.print(f"Updated {os.path.relpath(path)}")
+        console.print(f"Updated {_from_here(path)}")
     if not changed:
         console.print("Everything was up to date.")
 
@@ -195,7 +209,7 @@ def grade(
     match: Annotated[
         Path | None, _option("FILE", "A sheet headed submission,student for unmatched work.", _LMS)
     ] = None,
-    due: Annotated[str | None, _option("TIME", 'The deadline, such as "2026-10-01 23:59".', _LATE)] = None,
+    due: Annotated[str | None, _option("TIME", 'The deadline, such as "2026-10-01 23:59".', _LATE, default="the gradebook's")] = None,
     timezone: Annotated[
         str | None, _option("ZONE", "The time zone of --due and of the LMS, such as Europe/Prague.", _LATE)
     ] = None,
@@ -231,15 +245,21 @@ def grade(
     n_jobs = read_jobs(jobs)
     n_bytes = read_memory(memory)
     seconds = None if timeout is None else read_seconds(timeout)
-    policy = read_policy(
-        due=due, timezone=timezone, grace=grace, late_penalty=late_penalty, late_cap=late_cap, extensions=extensions
-    )
     if roster is None and column is not None:
         raise UserError("--column names a column of the roster, but there is none. Add --roster.")
 
     loaded = load_assignment(course_root(Path.cwd()), assignment)
+    policy = read_policy(
+        due=due,
+        timezone=timezone,
+        grace=grace,
+        late_penalty=late_penalty,
+        late_cap=late_cap,
+        extensions=extensions,
+        gradebook_due=lambda: pipeline.due_in_gradebook(loaded),
+    )
     options = Options(
-        out=out or Path(os.path.relpath(loaded.root / "marks" / assignment)),
+        out=out or _from_here(loaded.root / "marks" / assignment),
         settings=RunSettings(Limits(seconds or loaded.seconds, n_bytes), scores_only=scores_only),
         rules=Rules.of(loaded, policy, auto_only=auto_only),
         submissions=submissions,

@@ -15,7 +15,8 @@ from ml_lab.course import time_limit
 from ml_lab.course.folder import ORIGINALS, TEMPLATES, Course
 from ml_lab.course.notebooks import notebook_bytes, read_notebook
 from ml_lab.course.packing import own_requirements, zipped
-from ml_lab.course.release import load_settings, student_notebook
+from ml_lab.course.release import student_notebook
+from ml_lab.course.settings import load_settings
 
 _TOP_LEVEL_FILES = ("_config.yml", "_toc.yml", "nbgrader_config.py", "conftest.py", "LICENSE")
 _STUDENT_PAGES = (

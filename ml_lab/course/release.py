@@ -7,16 +7,15 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 from nbgrader import preprocessors
-from nbgrader.nbgraderformat import ValidationError
+from nbgrader.nbgraderformat import SchemaTooNewError, SchemaTooOldError, ValidationError
 from nbgrader.utils import compute_checksum
-from traitlets.config.loader import Config, PyFileConfigLoader
 
-from ml_lab._support.errors import UserError
+from ml_lab._support.errors import UserError, cause_of
 from ml_lab._support.files import replace_file
 from ml_lab.course.folder import Course
 from ml_lab.course.notebooks import notebook_bytes, read_notebook, role
-
-SETTINGS = "nbgrader_config.py"
+from ml_lab.course.settings import Settings
+from ml_lab.course.settings import load_settings as load_settings
 
 # The steps of `nbgrader generate_assignment`, without the one that writes to the gradebook.
 _REMOVE_ANSWERS = (
@@ -34,38 +33,29 @@ _REMOVE_HIDDEN_PARTS = (
 )
 
 
-def load_settings(root: Path, *, defaults_from: Sequence[Path] = ()) -> Config:
-    """Load a course's nbgrader_config.py. Its settings override those of any such files in `defaults_from`."""
-    config = Config()
-    for path in [folder / SETTINGS for folder in [*defaults_from, root]]:
-        if path.is_file():
-            try:
-                with chdir(root):
-                    config.merge(PyFileConfigLoader(str(path)).load_config())
-            except Exception as error:
-                raise UserError(f"{path} cannot be loaded: {type(error).__name__}: {error}. Correct it.") from None
-    return config
-
-
 def student_notebook(course: Course, assignment: str) -> NotebookNode:
     """Return the assignment without its answers, hidden tests, marking schemes and outputs."""
-    _, blank = release(course.solution(assignment), load_settings(course.root), course.root)
+    _, blank = release(course.solution(assignment), load_settings(course.root))
     return blank
 
 
-def release(path: Path, config: Config, root: Path) -> tuple[NotebookNode, NotebookNode]:
+def release(path: Path, settings: Settings) -> tuple[NotebookNode, NotebookNode]:
     """Return two versions of a solution notebook without its answers.
 
     The first still has the hidden tests and marking schemes. The second does not, and is the one for students.
     """
     solution = read_notebook(path)
     try:
-        with chdir(root):  # a header's path is relative to the course
-            with_hidden = _preprocess(solution, _REMOVE_ANSWERS, config)
-            return with_hidden, _preprocess(with_hidden, _REMOVE_HIDDEN_PARTS, config)
-    except (RuntimeError, ValueError, ValidationError) as error:
-        cause = str(error).strip().splitlines()[0].rstrip(".")
-        raise UserError(f"nbgrader cannot release {path}: {cause}.") from None
+        with chdir(settings.directory.root):  # a header's path is relative to the course
+            with_hidden = _preprocess(solution, _REMOVE_ANSWERS, settings)
+            return with_hidden, _preprocess(with_hidden, _REMOVE_HIDDEN_PARTS, settings)
+    except SchemaTooOldError:
+        advice = "Back up the course, then run: nbgrader update ."
+        raise UserError(f"{path} has the cell metadata of an older nbgrader. {advice}") from None
+    except SchemaTooNewError:
+        raise UserError(f"{path} has the cell metadata of a newer nbgrader. Upgrade nbgrader.") from None
+    except Exception as error:  # nbgrader's steps let through whatever a wrong notebook or setting makes them raise
+        raise UserError(f"nbgrader cannot release {path}: {_cause(error)}.") from None
 
 
 def is_current(course: Course, assignment: str, fresh: NotebookNode | None = None) -> bool:
@@ -82,11 +72,19 @@ def write_student_copy(course: Course, assignment: str) -> None:
     replace_file(path, notebook_bytes(student_notebook(course, assignment)))
 
 
-def _preprocess(notebook: NotebookNode, steps: Sequence[type], config: Config) -> NotebookNode:
+def _preprocess(notebook: NotebookNode, steps: Sequence[type], settings: Settings) -> NotebookNode:
     notebook = copy.deepcopy(notebook)
     for step in steps:
-        notebook, _ = step(config=config).preprocess(notebook, {})
+        notebook, _ = settings.step(step, settings.generate).preprocess(notebook, {})
     return notebook
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error.__context__, ValidationError):  # nbgrader replaces this with an error that names no cause
+        return " ".join(error.__context__.message.split())[:300].rstrip(".")
+    if isinstance(error, RuntimeError | ValueError) and str(error).strip():
+        return str(error).strip().splitlines()[0].rstrip(".")
+    return cause_of(error)
 
 
 def _is_answered(cell: NotebookNode) -> bool:

@@ -4,32 +4,30 @@ A student's folder has no nbgrader_config.py, so it gets a copy of the number wh
 """
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ml_lab._support.errors import UserError
 from ml_lab.course.folder import ORIGINALS
 
+if TYPE_CHECKING:  # it needs nbgrader, which students do not have
+    from ml_lab.course.settings import Settings
+
 STUDENTS_COPY = f"{ORIGINALS}/time_limit.json"
 
 _FORMAT = 1
-_NBGRADER_DEFAULT = 30.0
 _IN_PLACE_OF_NO_LIMIT = 3600.0
 _IN_FOLDERS_WITHOUT_A_COPY = 60.0  # what `check` allowed when those folders were handed out
 
 
-def from_config(config: Mapping[str, Any]) -> float:
+def from_config(settings: "Settings") -> float:
     """Return the seconds that a course's nbgrader settings allow."""
-    for section in ("Execute", "ExecutePreprocessor"):
-        if "timeout" in config.get(section, {}):
-            seconds = config[section]["timeout"]
-            return float(seconds) if seconds and seconds > 0 else _IN_PLACE_OF_NO_LIMIT
-    return _NBGRADER_DEFAULT
+    seconds = settings.execute.timeout
+    return float(seconds) if seconds and seconds > 0 else _IN_PLACE_OF_NO_LIMIT
 
 
-def students_copy(config: Mapping[str, Any]) -> bytes:
-    return json.dumps({"format": _FORMAT, "seconds": from_config(config)}).encode()
+def students_copy(settings: "Settings") -> bytes:
+    return json.dumps({"format": _FORMAT, "seconds": from_config(settings)}).encode()
 
 
 def from_students_folder(folder: Path) -> float:

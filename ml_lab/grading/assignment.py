@@ -5,20 +5,24 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
-from contextlib import chdir, suppress
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from jupyter_client.kernelspec import NATIVE_KERNEL_NAME
 from jupyter_core.paths import jupyter_config_path
-from nbgrader.coursedir import CourseDirectory
 from nbgrader.utils import find_all_files
 from traitlets.config.loader import Config
 
 from ml_lab._support.errors import UserError
 from ml_lab.course import time_limit
-from ml_lab.course.release import SETTINGS, load_settings, release
+from ml_lab.course.kernel import Kernel, find_kernel
+from ml_lab.course.layout import source_folders
+from ml_lab.course.release import release
+from ml_lab.course.settings import SETTINGS_FILES, Settings, load_settings
+from ml_lab.course.unused_settings import unused_settings
 from ml_lab.submission.execute.run_settings import RunSettings
 from ml_lab.submission.grading_spec import GradingSpec
 from ml_lab.submission.notebook import statements
@@ -29,11 +33,21 @@ from ml_lab.submission.notebook.original import Original, Signature
 @dataclass(frozen=True, eq=False)
 class Assignment:
     name: str
-    directory: Any  # nbgrader's CourseDirectory
-    config: Config
+    settings: Settings
     originals: tuple[Original, ...]
     registered: dict[str, list[Cell]]  # each notebook as the gradebook should hold it, with its hidden tests
     files: dict[str, bytes]  # the data and modules beside the notebooks
+    environment: tuple[tuple[str, str], ...]  # the variables that the course's kernel sets
+    warnings: tuple[str, ...]  # about the kernel, and about settings that are not honoured
+
+    @property
+    def directory(self) -> Any:
+        """nbgrader's `CourseDirectory`."""
+        return self.settings.directory
+
+    @property
+    def config(self) -> Config:
+        return self.settings.config
 
     @property
     def root(self) -> Path:
@@ -47,12 +61,12 @@ class Assignment:
     @property
     def seconds(self) -> float:
         """The course's own limit for a cell."""
-        return time_limit.from_config(self.config)
+        return time_limit.from_config(self.settings)
 
     @property
     def editable(self) -> frozenset[str]:
         """The files that a student may replace with their own."""
-        return frozenset(self.config.get("Autograde", {}).get("exclude_overwriting", {}).get(self.name, ()))
+        return frozenset(self.settings.autograde.exclude_overwriting.get(self.name, ()))
 
     @cached_property
     def graded(self) -> dict[str, Cell]:
@@ -87,13 +101,14 @@ class Assignment:
         rest = [(o.name, o.metadata, sorted(o.answer_names)) for o in self.originals]
         files = {name: hashlib.sha256(content).hexdigest() for name, content in self.files.items()}
         return hashlib.sha256(
-            json.dumps([cells, rest, files, sorted(self.editable)], sort_keys=True).encode()
+            json.dumps([cells, rest, files, sorted(self.editable), self.environment], sort_keys=True).encode()
         ).hexdigest()
 
     def points(self, cells: Iterable[str]) -> float:
         return sum(self.graded[name].points for name in cells)
 
     def spec(self, settings: RunSettings) -> GradingSpec:
+        settings = replace(settings, environment=self.environment)
         return GradingSpec(self.originals, self.other_assignments(), self.files, self.editable, settings)
 
     def folder(self, step: str, student: str) -> Path:
@@ -103,7 +118,7 @@ class Assignment:
     def other_assignments(self) -> tuple[Signature, ...]:
         """Return the signatures of the course's other notebooks, which a student may hand in by mistake."""
         found = []
-        for name, folder in _source_folders(self.directory).items():
+        for name, folder in source_folders(self.directory).items():
             for path in sorted(folder.glob("*.ipynb")) if name != self.name else ():
                 with suppress(Unreadable, OSError):
                     found.append(Signature.of(name, parse_cells(path.read_bytes())))
@@ -113,21 +128,19 @@ class Assignment:
 def course_root(start: Path) -> Path:
     """Return the nbgrader course folder that holds `start`."""
     for folder in [start.resolve(), *start.resolve().parents]:
-        if (folder / SETTINGS).is_file():
+        if any((folder / name).is_file() for name in SETTINGS_FILES):
             return folder
-    if (start / "source").is_dir():
+    directory = load_settings(start, defaults_from=_personal_folders()).directory  # these may say where the course is
+    if Path(directory.root, directory.source_directory).is_dir() or source_folders(directory):
         return start.resolve()
     raise UserError(f"{start} is not in an nbgrader course folder. Change to one, or make one: ml-lab init DIR")
 
 
 def load_assignment(root: Path, name: str, *, personal_settings: bool = True) -> Assignment:
     """Read an assignment. As in nbgrader, the course's settings override those in the user's Jupyter folders."""
-    personal = [Path(folder) for folder in reversed(jupyter_config_path())] if personal_settings else []
-    config = load_settings(root, defaults_from=personal)
-    with chdir(root):
-        directory = CourseDirectory(config=config)
-        directory.root = str(Path(directory.root).resolve())
-    folders = _source_folders(directory)
+    settings = load_settings(root, defaults_from=_personal_folders() if personal_settings else [])
+    directory = settings.directory
+    folders = source_folders(directory)
     if name not in folders:
         close = difflib.get_close_matches(name, folders, n=1)
         advice = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(folders) or 'none'}."
@@ -136,16 +149,39 @@ def load_assignment(root: Path, name: str, *, personal_settings: bool = True) ->
     originals = []
     registered = {}
     for path in sorted(folders[name].glob("[!.]*.ipynb")):
-        original, registered[path.stem] = _read_original(path, config, root)
+        original, registered[path.stem] = _read_original(path, settings)
         originals.append(original)
     paths = map(Path, find_all_files(str(folders[name]), [*directory.ignore, "*.ipynb"]))
     files = {path.relative_to(folders[name]).as_posix(): path.read_bytes() for path in sorted(paths)}
-    return Assignment(name, directory, config, tuple(originals), registered, files)
+    kernels = _kernels(originals, settings, personal_settings)
+    warnings = [kernel.warning for kernel in kernels if kernel.warning] + unused_settings(settings)
+    return Assignment(name, settings, tuple(originals), registered, files, kernels[0].environment, tuple(warnings))
 
 
-def _read_original(path: Path, config: Config, root: Path) -> tuple[Original, list[Cell]]:
+def _personal_folders() -> list[Path]:
+    """List the user's and the system's Jupyter folders, the one with the last word last."""
+    return [Path(folder) for folder in reversed(jupyter_config_path())]
+
+
+def _kernels(originals: list[Original], settings: Settings, personal_settings: bool) -> list[Kernel]:
+    """Find the kernels that nbgrader would run the notebooks in, all of which set the same variables."""
+    asked = [settings.execute.kernel_name or o.metadata.get("kernelspec", {}).get("name") for o in originals]
+    names = sorted({str(name or NATIVE_KERNEL_NAME) for name in asked})
+    kernels = [
+        Kernel() if name == NATIVE_KERNEL_NAME and not personal_settings else find_kernel(name, settings)
+        for name in names
+    ]
+    if len({kernel.environment for kernel in kernels}) > 1:
+        raise UserError(
+            f"The notebooks ask for the kernels {' and '.join(names)}, which set different variables. "
+            "Choose one for all with c.Execute.kernel_name in nbgrader_config.py."
+        )
+    return kernels
+
+
+def _read_original(path: Path, settings: Settings) -> tuple[Original, list[Cell]]:
     """Return a source notebook as it is handed out, and its cells with the hidden tests still in them."""
-    whole, blank = release(path, config, root)
+    whole, blank = release(path, settings)
     metadata = json.loads(json.dumps(blank.metadata))
     language = metadata.get("kernelspec", {}).get("language") or metadata.get("language_info", {}).get("name")
     if str(language or "python").lower() != "python":
@@ -158,17 +194,3 @@ def _read_original(path: Path, config: Config, root: Path) -> tuple[Original, li
     }
     model = [cell.source for cell in parse_cells(path.read_bytes()) if cell.is_answer and cell.kind == "code"]
     return Original(path.stem, cells, metadata, hidden, "\n\n".join(model)), whole_cells
-
-
-def _source_folders(directory: Any) -> dict[str, Path]:
-    pattern = Path(directory.format_path(directory.source_directory, ".", "*"))
-    return {name: path for name, path in matching_folders(pattern).items() if any(path.glob("[!.]*.ipynb"))}
-
-
-def matching_folders(pattern: Path) -> dict[str, Path]:
-    """Expand a path in which one whole folder name is `*`. Each key is the name that replaced the `*`."""
-    star = pattern.parts.index("*")
-    base = Path(*pattern.parts[:star])
-    rest = Path(*pattern.parts[star + 1 :])
-    children = sorted(base.iterdir()) if base.is_dir() else []
-    return {child.name: child / rest for child in children if child.is_dir() and not child.name.startswith(".")}

@@ -7,14 +7,19 @@ import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
+from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
+
+from nbgrader.utils import is_ignored
 
 from ml_lab._support.decoding import decode
 from ml_lab._support.errors import UserError
-from ml_lab.grading.assignment import Assignment, matching_folders
+from ml_lab._support.text import listed
+from ml_lab.course.layout import submitted_folders
+from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.lms import Download, Roster, Student, sort_download
-from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS, read_time
+from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS, named_zone, read_typed_time
 from ml_lab.submission.intake import files
 from ml_lab.submission.intake.submitted_file import SubmittedFile, read_files
 
@@ -35,15 +40,16 @@ class Cohort:
     entries: dict[str, files.Entry]  # by their paths in the download
     keys: dict[str, str]  # for each student's id, their id in the gradebook, which also names their files
     warnings: list[str]
+    zone: tzinfo | None  # the one in which nbgrader's exchange writes timestamp.txt
 
     def read(self, student: Student) -> list[SubmittedFile]:
         """Read a student's files, with the LMS's information on the order of their attempts."""
         handed_in = {file.entry: file for file in student.files if PurePosixPath(file.name).name != TIMESTAMP}
         found = []
         for file in read_files([self.entries[entry] for entry in handed_in]):
-            listed = handed_in[file.name]
-            time = (listed.time - datetime(1970, 1, 1)).total_seconds() if listed.time else 0.0
-            found.append(replace(file, name=listed.name, order=(time, listed.order), handed_in_as=listed.entry))
+            named = handed_in[file.name]
+            time = (named.time - datetime(1970, 1, 1)).total_seconds() if named.time else 0.0
+            found.append(replace(file, name=named.name, order=(time, named.order), handed_in_as=named.entry))
         return found
 
     def timestamp(self, student: Student) -> datetime | None:
@@ -51,7 +57,7 @@ class Cohort:
         for file in student.files:
             if PurePosixPath(file.name).name == TIMESTAMP:
                 text = decode(read_files([self.entries[file.entry]], bytes_left=1000)[0].content).text
-                return parse_timestamp(text) if text.strip() else None
+                return parse_timestamp(text, self.zone) if text.strip() else None
         return None
 
 
@@ -65,13 +71,13 @@ def open_cohort(
 ) -> Iterator[Cohort]:
     """List the files in `source`, or in nbgrader's submitted/ if that is None, and group them by student."""
     with ExitStack() as open_files:
-        folders = matching_folders(assignment.folder("submitted", "*"))
+        folders = submitted_folders(assignment.directory, assignment.name)
         warnings: list[str] = []
         submitted = (assignment.root / assignment.directory.submitted_directory).resolve()
         is_submitted_folder = source is None or source.resolve() == submitted
         if source is None or is_submitted_folder:
             where = assignment.folder("submitted", "STUDENT")
-            entries = _submitted_entries(folders, assignment.name)
+            entries = _submitted_entries(folders, assignment)
         else:
             where = source
             entries, warnings = _entries(source, assignment, leave_out, open_files)
@@ -82,21 +88,23 @@ def open_cohort(
         if is_submitted_folder and roster is None:
             present = {file.entry.partition("/")[0] for student in students for file in student.files}
             students += [Student(name, "", aliases=frozenset([name])) for name in folders if name not in present]
+        students, about_excluded = _without_excluded(students, assignment)
         download = replace(download, students=tuple(sorted(students, key=lambda student: student.id)))
         keys = {s.id: s.id if is_submitted_folder and s.id in folders else _key(s.id) for s in download.students}
         kind = download.system or "a plain folder"
         log.info("%s (%s) has %d files. The class has %d students.", where, kind, len(entries), len(keys))
-        yield Cohort(download, {entry.name: entry for entry in entries}, keys, warnings)
+        zone = named_zone(assignment.settings.exchange.timezone)
+        yield Cohort(download, {entry.name: entry for entry in entries}, keys, about_excluded + warnings, zone)
 
 
-def parse_timestamp(text: str) -> datetime:
-    """Read nbgrader's timestamp.txt, in which no zone means UTC.
+def parse_timestamp(text: str, zone: tzinfo | None = None) -> datetime:
+    """Read nbgrader's timestamp.txt, in which no zone means UTC. It may end in an abbreviation that `zone` uses.
 
     >>> parse_timestamp("2026-10-01 23:20:05.123456 -0400").astimezone(UTC).hour
     3
     """
     text = text.strip("\ufeff \t\r\n")
-    moment = read_time(text)
+    moment = read_typed_time(text, zone) or read_typed_time(text, named_zone(text.rpartition(" ")[2]))
     if moment is None or moment.year not in PLAUSIBLE_YEARS:
         raise UserError(
             f"timestamp.txt holds {text[:60]!r}, which is no clear time. Write it like 2026-10-01 23:20:05 -0400."
@@ -104,13 +112,41 @@ def parse_timestamp(text: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _submitted_entries(folders: dict[str, Path], assignment: str) -> list[files.Entry]:
+def _submitted_entries(folders: dict[str, Path], assignment: Assignment) -> list[files.Entry]:
     return [
-        replace(entry, name=f"{student}/{assignment}/{entry.name}")
+        replace(entry, name=f"{student}/{assignment.name}/{entry.name}")
         for student, folder in folders.items()
         if folder.is_dir()
         for entry in files.in_folder(folder)
+        if not _is_ignored(folder, entry.name, assignment.directory.ignore)
     ]
+
+
+def _is_ignored(folder: Path, name: str, patterns: list[str]) -> bool:
+    """Apply c.CourseDirectory.ignore. As in nbgrader, it does not hide a submission's notebooks or its time."""
+    path = PurePosixPath(name)
+    if name == TIMESTAMP or (path.suffix == ".ipynb" and len(path.parts) == 1):
+        return False
+    return any(is_ignored(str(folder / part), patterns) for part in [path, *path.parents[:-1]])
+
+
+def _without_excluded(students: list[Student], assignment: Assignment) -> tuple[list[Student], list[str]]:
+    """Leave out the students whom nbgrader's settings leave out, and return a warning that names them."""
+    wanted = assignment.directory.student_id
+    unwanted = {name.strip() for name in assignment.directory.student_id_exclude.split(",")}
+
+    def is_kept(student: Student) -> bool:
+        names = {student.id, *student.aliases}
+        return names.isdisjoint(unwanted) and any(fnmatch(name, wanted) for name in names)
+
+    kept = list(filter(is_kept, students))
+    if len(kept) == len(students):
+        return kept, []
+    cause = "c.CourseDirectory.student_id_exclude" if wanted == "*" else "c.CourseDirectory.student_id and its _exclude"
+    if not kept:
+        raise UserError(f"Every student is left out by {cause}. Change that in nbgrader_config.py.")
+    left_out = listed((student.id for student in students if not is_kept(student)), most=20)
+    return kept, [f"Not graded, because of {cause}: {left_out}."]
 
 
 def _entries(

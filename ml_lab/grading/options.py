@@ -47,7 +47,7 @@ def read_seconds(seconds: float) -> float:
     return seconds
 
 
-def read_memory(text: str) -> int:
+def read_memory(text: str, flag: str = "--memory") -> int:
     """Read a size in binary units.
 
     >>> read_memory("1.5 GB") == read_memory("1536m")
@@ -56,5 +56,5 @@ def read_memory(text: str) -> int:
     found = re.fullmatch(r"\s*(\d{1,13}(?:\.\d{1,9})?)\s*([kmgt]?)(?:i?b)?\s*", text.lower())
     size = float(found[1]) * 1024 ** " kmgt".index(found[2] or " ") if found else 0
     if not _LEAST_MEMORY <= size <= 2**42:
-        raise UserError(f"--memory {text!r} is not a size from 100M to 4T. Write it like 500M or 2G.")
+        raise UserError(f"{flag} {text!r} is not a size from 100M to 4T. Write it like 500M or 2G.")
     return int(size)

@@ -3,19 +3,25 @@
 import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, closing
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ml_lab.course.late_plugin import late_plugin
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.autograder import Autograder
 from ml_lab.grading.class_list import class_list
 from ml_lab.grading.cohort import open_cohort
 from ml_lab.grading.gradebook.autotests import with_generated_tests
-from ml_lab.grading.gradebook.database import Database
+from ml_lab.grading.gradebook.database import Database, is_created
+from ml_lab.grading.gradebook.deadlines import read_deadlines
 from ml_lab.grading.gradebook.store import Gradebook
 from ml_lab.grading.lms import Download, Roster, read_roster
+from ml_lab.grading.lms.records import CANVAS
 from ml_lab.grading.marks.compute import compute_marks, unused_extensions
+from ml_lab.grading.marks.course_lateness import about_times, with_course_rules
 from ml_lab.grading.marks.rules import Rules
 from ml_lab.grading.marks.student_mark import StudentMark
 from ml_lab.grading.options import Options
@@ -46,6 +52,7 @@ def grade(assignment: Assignment, options: Options, *, progress: _Progress) -> R
         database = stack.enter_context(closing(_open_database(assignment, progress)))
         assignment = with_generated_tests(assignment, database)
         gradebook = Gradebook(database, assignment)
+        options, about_rules = _with_course_lateness(options, assignment, database)
         autograder = Autograder(assignment, options, cohort, gradebook)
         autograder.run(progress)
         records = gradebook.records()
@@ -55,7 +62,8 @@ def grade(assignment: Assignment, options: Options, *, progress: _Progress) -> R
         members = gradebook.class_list()
         marks = compute_marks(members, records, options.rules)
         warnings = about_confinement(marks) + cohort.warnings[:20] + gradebook.ids.warnings + about_tests(marks)
-        warnings += unused_extensions(members, options.rules.lateness)
+        warnings += [*assignment.warnings, *about_rules, *unused_extensions(members, options.rules.lateness)]
+        warnings += about_times(members, options.rules.lateness, lms_flags_late_work=cohort.download.system == CANVAS)
 
         # 4. Hand them on: to nbgrader's own totals, to the instructor, and to the LMS.
         warnings += _copy_penalties_to_nbgrader(gradebook, marks, options.rules)
@@ -64,6 +72,21 @@ def grade(assignment: Assignment, options: Options, *, progress: _Progress) -> R
         written, warnings = _write_results(writer, options, cohort.download, roster, warnings)
         out.finish(spare=options.own_paths)
     return RunSummary(marks, autograder.ran, warnings + out.warnings, written)
+
+
+def due_in_gradebook(assignment: Assignment) -> datetime | None:
+    """Return the assignment's due date in nbgrader's gradebook, if there is a gradebook and it has one."""
+    if not is_created(assignment.directory.db_url, assignment.root):
+        return None
+    with closing(_open_database(assignment, lambda text, _: log.info(text))) as database:
+        return read_deadlines(database, assignment.name)[0]
+
+
+def _with_course_lateness(options: Options, assignment: Assignment, database: Database) -> tuple[Options, list[str]]:
+    due, granted = read_deadlines(database, assignment.name)
+    plugin = late_plugin(assignment.settings, assignment.name)
+    policy, warnings = with_course_rules(options.rules.lateness, due, granted, plugin)
+    return replace(options, rules=replace(options.rules, lateness=policy)), warnings
 
 
 def _read_roster(assignment: Assignment, options: Options) -> Roster | None:
@@ -91,15 +114,16 @@ def _open_database(assignment: Assignment, progress: _Progress) -> Database:
 
 
 def _copy_penalties_to_nbgrader(gradebook: Gradebook, marks: list[StudentMark], rules: Rules) -> list[str]:
-    """Make `nbgrader export` agree with our marks. Return a warning if that removes penalties for want of --due."""
+    """Make `nbgrader export` agree with our marks. Return a warning if that removes penalties for want of a flag."""
     changed = {
         mark.student.key: mark.penalty
         for mark in marks
         if mark.record and abs(mark.penalty - mark.record.stored_penalty) > 1e-9
     }
     gradebook.store_penalties(changed)
-    if changed and not rules.lateness.due:
-        return [f"This run has no --due, so earlier late penalties ({len(changed)}) are lifted."]
+    if changed and not rules.lateness.has_penalty:
+        lacking = "--late-penalty" if rules.lateness.due else "--due"
+        return [f"This run has no {lacking}, so earlier late penalties ({len(changed)}) are lifted."]
     return []
 
 

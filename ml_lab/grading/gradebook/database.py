@@ -1,5 +1,7 @@
 """The connection to nbgrader's gradebook, and our three tables in it, which nbgrader's own commands ignore."""
 
+import re
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sql
 from nbgrader import api, dbutil
 
-from ml_lab._support.errors import UserError
+from ml_lab._support.errors import UserError, cause_of
 
 T = TypeVar("T")
 
@@ -50,16 +52,15 @@ _VERSION = sql.Table("alembic_version", sql.MetaData(), sql.Column("version_num"
 
 class Database:
     def __init__(self, url: str, root: Path, *, on_wait: Callable[[], None]) -> None:
-        address = sql.make_url(url)
-        self.name = str(address.database)
+        address = _address(url, root)
+        is_sqlite = address.get_backend_name() == "sqlite"
+        self.name = str(sql.make_url(url).database) if is_sqlite else address.render_as_string(hide_password=True)
+        self._advice = "Check the file and the disk" if is_sqlite else "Check the server and c.CourseDirectory.db_url"
         self._on_wait = on_wait
-        if is_sqlite := address.get_backend_name() == "sqlite":
-            address = address.set(database=str(root / self.name))
-        self._engine = sql.create_engine(
-            address, connect_args={"timeout": 2, "isolation_level": None} if is_sqlite else {}
-        )
+        self._engine = _engine(address, {"timeout": 2, "isolation_level": None} if is_sqlite else {})
         if is_sqlite:  # lock the file when a transaction begins, and make CREATE TABLE part of the transaction
             sql.event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+        self.transaction(self._require_current_schema)
         self.transaction(_create_missing_tables)
 
     def transaction(self, work: Callable[[sql.Connection], T]) -> T:
@@ -68,21 +69,55 @@ class Database:
             try:
                 with self._engine.begin() as connection:
                     return work(connection)
-            except sql.exc.DatabaseError as error:
-                cause = str(error.orig).splitlines()[0]
-                if "locked" not in cause:
-                    advice = "Run nbgrader db upgrade" if "no such column" in cause else "Check the file and the disk"
-                    raise UserError(f"{self.name}: {cause}. {advice}, then run this again.") from None
+            except sql.exc.DBAPIError as error:
+                cause = " ".join(str(error.orig).split())[:300].rstrip(".")
+                if not re.search(r"database (table |schema )?is locked", cause):
+                    raise UserError(f"{self.name}: {cause}. {self._advice}, then run this again.") from None
             self._on_wait()
             time.sleep(0.2)
 
     def close(self) -> None:
         self._engine.dispose()
 
+    def _require_current_schema(self, connection: sql.Connection) -> None:
+        """Refuse an older nbgrader's gradebook untouched: with tables added to it, its upgrade would fail."""
+        stored = {name: columns for (_, name), columns in sql.inspect(connection).get_multi_columns().items()}
+        for name, current in api.Base.metadata.tables.items():
+            if name in stored and not set(current.columns.keys()) <= {column["name"] for column in stored[name]}:
+                raise UserError(f"{self.name} is from an older nbgrader. Back it up, then run: nbgrader db upgrade")
+
+
+def is_created(url: str, root: Path) -> bool:
+    """Say whether there is a gradebook already, since opening one in SQLite would create it."""
+    address = _address(url, root)
+    return address.get_backend_name() != "sqlite" or Path(str(address.database)).exists()
+
 
 def table(model: Any) -> Any:
     """Return the table behind one of nbgrader's classes. The classes are slow: they sum scores on every load."""
     return model.__table__
+
+
+def _address(url: str, root: Path) -> sql.URL:
+    try:
+        address = sql.make_url(url)
+    except (sql.exc.ArgumentError, ValueError):  # the text is not repeated, since it may hold a password
+        raise UserError("c.CourseDirectory.db_url is no database URL. Write it like sqlite:///gradebook.db.") from None
+    if address.get_backend_name() != "sqlite":
+        return address
+    if address.database in (None, "", ":memory:"):
+        raise UserError("c.CourseDirectory.db_url names no file. Write it like sqlite:///gradebook.db.")
+    return address.set(database=str(root / str(address.database)))
+
+
+def _engine(address: sql.URL, connect_args: dict[str, Any]) -> sql.Engine:
+    try:
+        return sql.create_engine(address, connect_args=connect_args)
+    except ModuleNotFoundError as error:
+        needs = f"The gradebook is in {address.get_backend_name()}, whose driver {error.name} is not installed"
+        raise UserError(f"{needs}. Install it in the Python that runs ml-lab, {sys.executable}.") from None
+    except (sql.exc.ArgumentError, ImportError, ValueError) as error:
+        raise UserError(f"c.CourseDirectory.db_url cannot be used: {cause_of(error)}. Correct it.") from None
 
 
 def _create_missing_tables(connection: sql.Connection) -> None:

@@ -1,20 +1,25 @@
-"""Working out the penalty for late work, and its explanation for the student.
+"""Working out the penalty for late work, its explanation for the student, and what leaves it in doubt.
 
 A day is a calendar day, so it has 23 or 25 hours when daylight saving time starts or ends.
-Days are counted from the end of the grace period. A due time of 23:59 includes the whole of that minute.
+Days are counted from the end of the grace period. A --due of 23:59 includes the whole of that minute.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from pathlib import Path
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from ml_lab._support.errors import UserError
+from ml_lab.course.late_plugin import LatePlugin
 from ml_lab.grading.gradebook.class_member import ClassMember
-from ml_lab.grading.parsing.normalise import id_without_zeros, normalise_id
+from ml_lab.grading.marks.extensions import Extension, matched_to_class
 from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS
 
 _HOUR = timedelta(hours=1)
+_FURTHEST_ZONES = [timezone(-12 * _HOUR), timezone(14 * _HOUR)]
+_GIVE_TIME = "Put the time of handing in under 'submitted' in the --extensions sheet."
 
 
 @dataclass(frozen=True)
@@ -25,89 +30,119 @@ class Lateness:
     unsettled: tuple[str, ...] = ()  # doubts that keep the mark on hold, each with how to settle it
 
 
-@dataclass(frozen=True)
-class Extension:
-    """A row of the extensions sheet."""
+class _Work(NamedTuple):
+    """What one student's penalty depends on."""
 
-    student: str
-    where: str  # the file and the line, for messages
-    due: datetime | None
-    submitted: datetime | None
+    student: ClassMember
+    rows: list[Extension]  # theirs in the extensions sheet
+    time: datetime  # without a zone if the LMS gave none
+    maximum: float
+    scores: Mapping[str, float]
 
 
 @dataclass(frozen=True)
 class Policy:
     """The late policy of one assignment. Without a due date there are no penalties."""
 
-    due: datetime | None = None  # in the zone of the LMS's times
+    due: datetime | None = None  # in `zone`, if there is one
     grace: timedelta = timedelta()
-    per_day: float = 0.0  # the penalty for each day or part of a day, in per cent of the maximum
+    per_day: float | None = None  # the penalty for each day or part of a day, in per cent of the maximum
     cap: float = 100.0  # the largest penalty, in per cent of the maximum
     extensions: tuple[Extension, ...] = ()
     sheet: Path | None = None  # the file that the extensions came from
+    zone: tzinfo | None = None  # that of the LMS's times, from --timezone
+    is_due_from_gradebook: bool = False  # then it holds to the second, as in nbgrader
+    granted: Mapping[str, timedelta] = field(default_factory=dict)  # the gradebook's extensions, by student's key
+    plugin: LatePlugin | None = None  # the course's own, which takes the place of `per_day`
+
+    @property
+    def has_penalty(self) -> bool:
+        return self.due is not None and (bool(self.per_day and self.cap) or self.plugin is not None)
 
     def assess(self, student: ClassMember, maximum: float, scores: Mapping[str, float] | None = None) -> Lateness:
-        """Work out one student's penalty. Their time may lack a zone, and one in the extensions sheet replaces it."""
+        """Work out one student's penalty. `scores` has their points by NOTEBOOK/CELL, which a plugin is told."""
         if self.due is None:
             advice = "Canvas marked this late. No penalty was taken, since there is no --due."
             return Lateness(attention=advice if student.flagged_late else "")
-        aliases = set(map(normalise_id, student.aliases))
-        rows = [row for row in self.extensions if normalise_id(row.student) in aliases]
-        dues = [row.due for row in rows if row.due]
-        times = [row.submitted for row in rows if row.submitted]
-        due = max(dues, default=self.due, key=datetime.timestamp)
+        rows = [row for row in self.extensions if row.names(student)]
+        times = {row.submitted for row in rows if row.submitted}
         time = min(times, default=student.time, key=datetime.timestamp)
-        if time is None:
-            advice = (
-                "Canvas marked this late but gives no time, so no penalty was taken. "
-                "To apply one, put the time in the column 'submitted' of the --extensions sheet."
-            )
-            return Lateness(attention=advice if student.flagged_late else "")
-        if time.year not in PLAUSIBLE_YEARS:
-            return Lateness(attention=f"The time of handing in, {time}, cannot be right, so no penalty was taken.")
-        # When the clocks go back, an hour occurs twice. This takes the first one, in the student's favour.
-        moment = time.astimezone(due.tzinfo) if time.tzinfo else time.replace(tzinfo=due.tzinfo)
-        result = self._penalty(moment, due, maximum)
-        if len(set(dues)) > 1 or len(set(times)) > 1:
-            return replace(result, attention="Several rows of the extensions sheet disagree. The kindest was used.")
-        # A fixed offset such as +02:00 is known to be right only near the due date. Daylight saving time may have
-        # started or ended since, so warn if an hour either way would change the penalty.
-        is_offset_uncertain = (
-            not time.tzinfo and not isinstance(due.tzinfo, ZoneInfo) and abs(moment - self.due) > 2 * _HOUR
-        )
-        if (
-            is_offset_uncertain
-            and self.per_day
-            and self._days_late(moment - _HOUR, due) != self._days_late(moment + _HOUR, due)
-        ):
-            advice = "The clocks may have changed since the due date, which an offset cannot tell. Give --timezone."
-            return replace(result, attention=advice)
-        return result
+        if time is None or time.year not in PLAUSIBLE_YEARS:
+            return self._without_a_time(student, time)
+        work = _Work(student, rows, time, maximum, scores or {})
+        try:
+            result, *others = (self._penalty(work, self.due, zone) for zone in self._possible_zones(work, self.due))
+        except UserError as error:
+            return Lateness(unsettled=(f"{error} Correct it, or give --late-penalty in its place.",))
+        if any(other.penalty != result.penalty for other in others):
+            return Lateness(unsettled=("The late penalty depends on the zone of the LMS's times. Give --timezone.",))
+        if len({row.due for row in rows if row.due}) > 1 or len(times) > 1:
+            result = replace(result, attention="Several rows of the extensions sheet disagree. The kindest was used.")
+        return replace(result, unsettled=self._possible_extensions(work) if result.penalty else ())
 
     def with_zeros_restored(self, all_aliases: Iterable[str]) -> "Policy":
-        """Put back the leading zeros that a spreadsheet drops from the extensions sheet, if exactly one id fits."""
-        aliases = set(map(normalise_id, all_aliases))
-
-        def restored(row: Extension) -> Extension:
-            written = normalise_id(row.student)
-            fitting = [alias for alias in aliases if id_without_zeros(alias) == written]
-            return replace(row, student=fitting[0]) if len(fitting) == 1 else row
-
-        return replace(self, extensions=tuple(map(restored, self.extensions)))
+        """Match the extensions sheet to the class, whose ids may have leading zeros that the sheet has lost."""
+        return replace(self, extensions=matched_to_class(self.extensions, all_aliases))
 
     def unknown_student_warnings(self, all_aliases: Iterable[str]) -> list[str]:
         """Return a warning for each row of the extensions sheet that names nobody in the class."""
-        aliases = set(map(normalise_id, all_aliases))
         return [
             f"{row.where}: {row.student!r} is no student, or more than one, so the row was not used. Give their id."
-            for row in self.extensions
-            if normalise_id(row.student) not in aliases
+            for row in matched_to_class(self.extensions, all_aliases)
+            if row.names_nobody
         ]
+
+    def _without_a_time(self, student: ClassMember, impossible: datetime | None) -> Lateness:
+        if impossible:
+            problem = f"The time of handing in, {impossible}, cannot be right."
+        else:
+            problem = "Canvas marked this late, but gives no time." if student.flagged_late else student.time_problem
+        if problem and self.has_penalty:
+            return Lateness(unsettled=(f"{problem} The late penalty cannot be worked out. {_GIVE_TIME}",))
+        return Lateness(attention=problem)
+
+    def _possible_extensions(self, work: _Work) -> tuple[str, ...]:
+        """Describe whatever may be an extension for this student, and could not be used as one."""
+        doubts = [
+            f"{row.where}: {row.student!r} may be this student, who is late. Put an id there, or remove the row."
+            for row in self.extensions
+            if row.may_mean(work.student)
+        ]
+        doubts += [
+            f"{row.where}: this student is late, and the row has a note but no time. Give one, or remove the row."
+            for row in work.rows
+            if not row.due and not row.submitted
+        ]
+        if work.student.due_problem and not any(row.due for row in work.rows):
+            doubts.append(f"{work.student.due_problem} Put their due time under 'due' in the --extensions sheet.")
+        return tuple(doubts)
+
+    def _possible_zones(self, work: _Work, due: datetime) -> list[tzinfo]:
+        """List the likeliest zone of the LMS's times and, if that is not certain, the two extremes."""
+        zone = due.tzinfo or UTC
+        if isinstance(zone, ZoneInfo) or (work.time.tzinfo and not work.student.due):
+            return [zone]
+        if self.is_due_from_gradebook:  # which is in UTC wherever the course is
+            return [zone, *_FURTHEST_ZONES]
+        # An offset such as +02:00 is known to be right only near the due date. The clocks may have changed since.
+        offset = due.utcoffset() or timedelta()
+        is_near = abs(_in_zone(work.time, zone) - due) <= 2 * _HOUR
+        return [zone] if is_near or abs(offset) > 14 * _HOUR else [zone, *(timezone(offset + h) for h in (-_HOUR, _HOUR))]
+
+    def _own_due(self, work: _Work, due: datetime, zone: tzinfo) -> tuple[datetime, str]:
+        """Return the latest of the due times that the student was given, and how the feedback accounts for it."""
+        extra = self.granted.get(work.student.key, timedelta())
+        dues = [((due.astimezone(UTC) + extra).astimezone(due.tzinfo), ", with your extension" if extra else "")]
+        dues += [(row.due, ", with your extension") for row in work.rows if row.due]
+        dues += [(_in_zone(work.student.due, zone), ", as Moodle has it for you")] if work.student.due else []
+        return max(dues, key=lambda candidate: candidate[0].timestamp())
 
     def _days_late(self, moment: datetime, due: datetime) -> int:
         """Count the days late, rounded up. Compare timestamps, since datetimes of one zone ignore daylight saving."""
         end = later_by(due, self.grace)
-        handed_in = moment.replace(second=moment.second if due.second else 0, microsecond=0).timestamp()
+        if not self.is_due_from_gradebook:
+            moment = moment.replace(second=moment.second if due.second else 0, microsecond=0)
+        handed_in = moment.timestamp()
         if handed_in <= end.timestamp():
             return 0
         days = max(1, int((handed_in - end.timestamp()) // 86400))
@@ -115,21 +150,29 @@ class Policy:
             days += 1
         return days
 
-    def _penalty(self, moment: datetime, due: datetime, maximum: float) -> Lateness:
+    def _penalty(self, work: _Work, class_due: datetime, zone: tzinfo) -> Lateness:
+        """Work out the penalty, supposing that the LMS's times are in `zone`."""
+        moment = _in_zone(work.time, zone)
+        due, reason = self._own_due(work, class_due, zone)
         if not (days := self._days_late(moment, due)):
+            if work.student.due and not reason and self._days_late(moment, _in_zone(work.student.due, zone)):
+                return Lateness(attention="Late by their due time in Moodle, but not by yours, so nothing was taken.")
             return Lateness()
-        extended = ", with your extension" if due != self.due else ""
-        grace = f", and the grace period ended {format_time(later_by(due, self.grace))}" if self.grace else ""
-        facts = f"Handed in {format_time(moment)}. It was due {format_time(due)}{extended}{grace}."
+        end = later_by(due, self.grace)
+        grace = f", and the grace period ended {format_time(end)}" if self.grace else ""
+        facts = f"Handed in {format_time(moment)}. It was due {format_time(due)}{reason}{grace}."
+        if self.plugin:
+            penalty = self.plugin.penalty(work.student.key, work.scores, moment.timestamp() - end.timestamp())
+            return Lateness(penalty, f"{facts} The course's rule for late work takes off {penalty:g} of the points.")
         if not self.per_day:
             return Lateness(0.0, f"{facts} No points were taken off.", "Late, but there is no --late-penalty.")
         share = min(days * self.per_day, self.cap)
-        penalty = round(maximum * share / 100, 2)
+        penalty = round(work.maximum * share / 100, 2)
         capped = f", capped at {share:g}%" if share < days * self.per_day else ""
         return Lateness(
             penalty,
             f"{facts} {days} {'day' if days == 1 else 'days'} begun × {self.per_day:g}% = {days * self.per_day:g}%"
-            f"{capped}, and {share:g}% of {maximum:g} points is {penalty:g}.",
+            f"{capped}, and {share:g}% of {work.maximum:g} points is {penalty:g}.",
         )
 
 
@@ -141,3 +184,8 @@ def later_by(moment: datetime, extra: timedelta) -> datetime:
 
 def format_time(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M}{f':{moment:%S}' if moment.second else ''} {moment:%Z}"
+
+
+def _in_zone(time: datetime, zone: tzinfo) -> datetime:
+    """When the clocks go back, an hour occurs twice. A time without a zone is taken to be in the first."""
+    return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)

@@ -3,13 +3,19 @@
 dateparser knows the languages and the formats of dates. Left to itself, it would also fill in missing parts, accept
 "tomorrow" and pick one meaning of 01/10/2026. So it is asked for every possible meaning, and a date counts only if
 there is exactly one. The time of day is split off first, so that the few dates of a class can be cached.
+
+An LMS writes nothing round a date but a weekday, in a language that dateparser may not know, so `read_time` and
+`read_date` pass over unknown words. A person's words may change the meaning, as "noon" does, so the functions for what
+was typed accept none.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
-from datetime import date, datetime, time
+from datetime import date, datetime, time, tzinfo
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
 
 if TYPE_CHECKING:
     from dateparser.date import DateDataParser
@@ -18,6 +24,9 @@ PLAUSIBLE_YEARS = range(1970, 2200)
 
 _MAX_LENGTH = 100  # characters
 _OTHER_LANGUAGES = "bg ca cs da de el es et fi fr hr hu id it lt lv nb nl pl pt ro ru sk sl sv tr uk"
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_YEAR_MONTH_DAY = ["gada", "m", "d", *"年月日년월일"]  # Latvian, Lithuanian and East Asian dates name their parts
 _ISO_START = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _ISO_OFFSET = re.compile(r" ?(?:UTC|GMT)?([-+][\d:]+)$| ?(?:UTC|GMT|Z)$")
 # At the end of the text: 23:20, 23:20:05, 23:20 Uhr, 11:20 p.m. or 11 PM.
@@ -66,6 +75,67 @@ def read_date(text: str) -> date | None:
     else:
         return None
     return dates.pop() if len(dates) == 1 else None
+
+
+def read_typed_time(text: str, zone: tzinfo | None = None) -> datetime | None:
+    """Like `read_time`, but every word must be understood. The last may be a zone's name, or `zone`'s abbreviation.
+
+    >>> print(read_typed_time("2026-10-01 23:20 Asia/Tokyo"), read_typed_time("after 1 October 2026 23:20"))
+    2026-10-01 23:20:00+09:00 None
+    """
+    text = " ".join(text.split())
+    start, _, last = text.rpartition(" ")
+    named = named_zone(last) if "/" in last else None
+    if (named or zone) and last[:1].isalpha() and (moment := _typed_time(start)) and not moment.tzinfo:
+        # When the clocks go back, an hour occurs twice: the abbreviation tells which is meant, and a name does not.
+        readings = [moment.replace(tzinfo=named or zone, fold=fold) for fold in (0, 1)]
+        fitting = {reading.utcoffset(): reading for reading in readings[::-1] if named or reading.tzname() == last}
+        if len(fitting) == 1:
+            return fitting.popitem()[1]
+    return _typed_time(text)
+
+
+def read_typed_date(text: str) -> date | None:
+    """Like `read_date`, but every word must be the date's own month or weekday, or a filler such as "of"."""
+    day = read_date(text)
+    if day is None or re.search(r"[^\w\s.,/()'’-]", text):
+        return None
+    written = _words(text)
+    if not written or any(_are_about(day, written, code) for code in f"en {_OTHER_LANGUAGES} ja ko zh".split()):
+        return day
+    return None
+
+
+def named_zone(name: str) -> ZoneInfo | None:
+    """Return the zone with exactly this name in the tz database, if there is one."""
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return None
+
+
+def _typed_time(text: str) -> datetime | None:
+    moment = read_time(text)
+    found = _TIME_OF_DAY.search(text)
+    return moment if moment and (_ISO_START.match(text) or (found and read_typed_date(text[: found.start()]))) else None
+
+
+def _are_about(day: date, written: list[str], language: str) -> bool:
+    """Say whether, in this language, each word is the day's month, its weekday or a filler. "ET" is not French "et"."""
+    from dateparser.languages.loader import default_loader
+
+    known = default_loader.get_locale(language).info
+    names = known[_MONTHS.split()[day.month - 1]] + known[_WEEKDAYS.split()[day.weekday()]]
+    fillers = known.get("skip", []) + known.get("pertain", []) + _YEAR_MONTH_DAY
+    name_words = _words(" ".join(names).lower())
+    filler_words = _words(" ".join(fillers).lower())
+    return all(word.lower() in name_words or (word.lower() in filler_words and not word.isupper()) for word in written)
+
+
+def _words(text: str) -> list[str]:
+    """Return the runs of letters, without accents."""
+    letters = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.findall(r"[^\W\d_]+", letters)
 
 
 def _standard_offset(found: re.Match[str]) -> str:
@@ -131,7 +201,7 @@ def _parser(language: str, order: str, ignore_unknown_words: bool) -> "DateDataP
         "DATE_ORDER": order,
         "STRICT_DATE_ORDER": "all",  # do not swap the day and the month to make them fit
         "IGNORE_SURROUNDING_TEXT": ignore_unknown_words,
-        "SKIP_TOKENS": ["gada", "m", "d"],  # "year" and "day" in Latvian and Lithuanian dates
+        "SKIP_TOKENS": _YEAR_MONTH_DAY,
         "TIMEZONE": "UTC",  # do not look up the machine's zone
     }
     return DateDataParser(languages=[language], settings=settings)
