@@ -204,12 +204,17 @@ def grade(
     scores_only: Annotated[bool, _switch("--scores-only", "Draw no figures and write no feedback.")] = False,
     auto_only: Annotated[bool, _switch("--auto-only", "Leave the written questions out of the marks.")] = False,
     force: Annotated[bool, _switch("--force", "Run every submission again. Manual marks stay.")] = False,
+    reworded: Annotated[
+        list[str] | None, _option("CELL", "This question's meaning has not changed, so keep its manual marks.")
+    ] = None,
     roster: Annotated[Path | None, _option("FILE", "The LMS's grade sheet, to be filled in.", _LMS)] = None,
     column: Annotated[str | None, _option("HEADING", "The roster's column for this assignment.", _LMS)] = None,
     match: Annotated[
         Path | None, _option("FILE", "A sheet headed submission,student for unmatched work.", _LMS)
     ] = None,
-    due: Annotated[str | None, _option("TIME", 'The deadline, such as "2026-10-01 23:59".', _LATE, default="the gradebook's")] = None,
+    due: Annotated[
+        str | None, _option("TIME", 'The deadline, such as "2026-10-01 23:59".', _LATE, default="the gradebook's")
+    ] = None,
     timezone: Annotated[
         str | None, _option("ZONE", "The time zone of --due and of the LMS, such as Europe/Prague.", _LATE)
     ] = None,
@@ -269,6 +274,7 @@ def grade(
         jobs=n_jobs,
         scheduler=scheduler,
         force=force,
+        reworded=tuple(reworded or ()),
     )
     try:
         with progress_display() as progress:

@@ -48,7 +48,7 @@ def find_kernel(name: str, settings: Settings) -> Kernel:
 def _program(spec: KernelSpec) -> str | None:
     """Return the path of the program that the kernel starts, if it exists."""
     command = spec.argv[0].replace("{prefix}", sys.prefix).replace("{resource_dir}", spec.resource_dir)
-    return sys.executable if command in _OWN_PYTHON else shutil.which(os.path.expanduser(command))
+    return sys.executable if command in _OWN_PYTHON else shutil.which(Path(command).expanduser())
 
 
 def _environment_of(python: str) -> Path:

@@ -46,10 +46,5 @@ def late_plugin(settings: Settings, assignment: str) -> LatePlugin | None:
     step = settings.autograde_steps.get("AssignLatePenalties")
     if step is None or not step.enabled:
         return None
-    try:
-        with settings.course_code():
-            step.init_plugin()
-    except Exception as error:
-        raise UserError(f"The course's late plugin cannot be set up: {cause_of(error)}. Correct it.") from None
     takes_nothing = step.plugin_class is LateSubmissionPlugin and step.plugin_inst.penalty_method == "none"
     return None if takes_nothing else LatePlugin(settings, assignment)

@@ -1,7 +1,6 @@
 """Finding the folders of an nbgrader course, whatever its `directory_structure`."""
 
 import glob
-import os
 import re
 from pathlib import Path
 from string import Formatter
@@ -33,8 +32,9 @@ def _expand(pattern: Path) -> dict[str, Path]:
     """Return the folders that fit the pattern, by the name that takes the place of `_ANY`."""
     first, *rest = map(re.escape, str(pattern).split(_ANY))
     expression = re.compile(first + "(.+)" + r"(?:\1)".join(rest), re.DOTALL)
-    paths = sorted(Path(path) for path in glob.glob(glob.escape(str(pattern)).replace(_ANY, "*")))
-    return {found[1]: path for path in paths if os.path.isdir(path) and (found := expression.fullmatch(str(path)))}
+    wildcards = glob.escape(str(pattern.relative_to(pattern.anchor))).replace(_ANY, "[!.]*")
+    paths = sorted(Path(pattern.anchor).glob(wildcards))
+    return {found[1]: path for path in paths if path.is_dir() and (found := expression.fullmatch(str(path)))}
 
 
 def _check_structure(structure: str) -> None:

@@ -42,6 +42,8 @@ class Settings:
             listed = self.autograde.sanitize_preprocessors + self.autograde.autograde_preprocessors
             self.autograde_steps = self._stock_steps(listed, self.autograde)
             self.generate_steps = self._stock_steps(self.generate.preprocessors, self.generate)
+            if late_step := self.autograde_steps.get("AssignLatePenalties"):
+                late_step.init_plugin()
 
     @property
     def unrecognised(self) -> list[str]:

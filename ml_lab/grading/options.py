@@ -26,6 +26,7 @@ class Options:
     jobs: int = 1
     scheduler: str | None = None  # the address of a Dask cluster
     force: bool = False  # run submissions again even if their results are up to date
+    reworded: tuple[str, ...] = ()  # ids of cells whose question has changed in its wording only
 
     @property
     def own_paths(self) -> set[Path]:

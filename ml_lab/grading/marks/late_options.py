@@ -97,7 +97,9 @@ def _require_known_columns(sheet: Sheet) -> None:
     for k, heading in enumerate(sheet.header):
         if k not in known and any(row[k].strip() for row in sheet.rows):
             column = f"the column {heading!r} is not understood" if heading else "a column has no heading"
-            raise UserError(f"{sheet.path}: {column}. Head it student, due or submitted, or notes to have it left alone.")
+            raise UserError(
+                f"{sheet.path}: {column}. Head it student, due or submitted, or notes to have it left alone."
+            )
 
 
 def _filled_cells(row: SheetRow, columns: Sequence[int]) -> list[str]:

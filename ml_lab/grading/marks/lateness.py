@@ -1,7 +1,7 @@
 """Working out the penalty for late work, its explanation for the student, and what leaves it in doubt.
 
 A day is a calendar day, so it has 23 or 25 hours when daylight saving time starts or ends.
-Days are counted from the end of the grace period. A --due of 23:59 includes the whole of that minute.
+Days are counted from the end of the grace period.
 """
 
 from collections.abc import Iterable, Mapping
@@ -40,6 +40,12 @@ class _Work(NamedTuple):
     scores: Mapping[str, float]
 
 
+class _Due(NamedTuple):
+    time: datetime
+    reason: str = ""  # for the feedback, if it is not the class's
+    is_exact: bool = False  # to the second, as nbgrader has it; otherwise 23:59 includes the whole of that minute
+
+
 @dataclass(frozen=True)
 class Policy:
     """The late policy of one assignment. Without a due date there are no penalties."""
@@ -51,7 +57,7 @@ class Policy:
     extensions: tuple[Extension, ...] = ()
     sheet: Path | None = None  # the file that the extensions came from
     zone: tzinfo | None = None  # that of the LMS's times, from --timezone
-    is_due_from_gradebook: bool = False  # then it holds to the second, as in nbgrader
+    is_due_from_gradebook: bool = False
     granted: Mapping[str, timedelta] = field(default_factory=dict)  # the gradebook's extensions, by student's key
     plugin: LatePlugin | None = None  # the course's own, which takes the place of `per_day`
 
@@ -126,22 +132,26 @@ class Policy:
             return [zone, *_FURTHEST_ZONES]
         # An offset such as +02:00 is known to be right only near the due date. The clocks may have changed since.
         offset = due.utcoffset() or timedelta()
-        is_near = abs(_in_zone(work.time, zone) - due) <= 2 * _HOUR
-        return [zone] if is_near or abs(offset) > 14 * _HOUR else [zone, *(timezone(offset + h) for h in (-_HOUR, _HOUR))]
+        if abs(_in_zone(work.time, zone) - due) <= 2 * _HOUR or abs(offset) > 14 * _HOUR:
+            return [zone]
+        return [zone, timezone(offset - _HOUR), timezone(offset + _HOUR)]
 
-    def _own_due(self, work: _Work, due: datetime, zone: tzinfo) -> tuple[datetime, str]:
-        """Return the latest of the due times that the student was given, and how the feedback accounts for it."""
+    def _own_due(self, work: _Work, due: datetime, zone: tzinfo) -> _Due:
+        """Return the latest of the due times that the student was given."""
+        extended = ", with your extension"
         extra = self.granted.get(work.student.key, timedelta())
-        dues = [((due.astimezone(UTC) + extra).astimezone(due.tzinfo), ", with your extension" if extra else "")]
-        dues += [(row.due, ", with your extension") for row in work.rows if row.due]
-        dues += [(_in_zone(work.student.due, zone), ", as Moodle has it for you")] if work.student.due else []
-        return max(dues, key=lambda candidate: candidate[0].timestamp())
+        in_gradebook = (due.astimezone(UTC) + extra).astimezone(due.tzinfo)
+        dues = [_Due(in_gradebook, extended if extra else "", self.is_due_from_gradebook)]
+        dues += [_Due(row.due, extended) for row in work.rows if row.due]
+        if work.student.due:
+            dues.append(_Due(_in_zone(work.student.due, zone), ", as Moodle has it for you"))
+        return max(dues, key=lambda candidate: candidate.time.timestamp())
 
-    def _days_late(self, moment: datetime, due: datetime) -> int:
+    def _days_late(self, moment: datetime, due: _Due) -> int:
         """Count the days late, rounded up. Compare timestamps, since datetimes of one zone ignore daylight saving."""
-        end = later_by(due, self.grace)
-        if not self.is_due_from_gradebook:
-            moment = moment.replace(second=moment.second if due.second else 0, microsecond=0)
+        end = later_by(due.time, self.grace)
+        if not due.is_exact:
+            moment = moment.replace(second=moment.second if due.time.second else 0, microsecond=0)
         handed_in = moment.timestamp()
         if handed_in <= end.timestamp():
             return 0
@@ -153,14 +163,14 @@ class Policy:
     def _penalty(self, work: _Work, class_due: datetime, zone: tzinfo) -> Lateness:
         """Work out the penalty, supposing that the LMS's times are in `zone`."""
         moment = _in_zone(work.time, zone)
-        due, reason = self._own_due(work, class_due, zone)
+        due = self._own_due(work, class_due, zone)
         if not (days := self._days_late(moment, due)):
-            if work.student.due and not reason and self._days_late(moment, _in_zone(work.student.due, zone)):
+            if work.student.due and not due.reason and self._days_late(moment, _Due(_in_zone(work.student.due, zone))):
                 return Lateness(attention="Late by their due time in Moodle, but not by yours, so nothing was taken.")
             return Lateness()
-        end = later_by(due, self.grace)
+        end = later_by(due.time, self.grace)
         grace = f", and the grace period ended {format_time(end)}" if self.grace else ""
-        facts = f"Handed in {format_time(moment)}. It was due {format_time(due)}{reason}{grace}."
+        facts = f"Handed in {format_time(moment)}. It was due {format_time(due.time)}{due.reason}{grace}."
         if self.plugin:
             penalty = self.plugin.penalty(work.student.key, work.scores, moment.timestamp() - end.timestamp())
             return Lateness(penalty, f"{facts} The course's rule for late work takes off {penalty:g} of the points.")
