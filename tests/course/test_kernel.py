@@ -66,7 +66,7 @@ def test_a_kernel_of_another_environment_is_refused_until_the_settings_choose_th
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no env")
 def test_a_kernel_that_starts_through_another_program_is_refused(tmp_path, install):
     install("course", "env", "DATA=1", sys.executable)
-    with pytest.raises(UserError, match="that it leads to.*kernel_name"):
+    with pytest.raises(UserError, match=r"that it leads to.*kernel_name"):
         load(tmp_path, "course")
 
 

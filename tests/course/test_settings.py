@@ -72,7 +72,9 @@ def test_personal_settings_may_say_where_the_course_is_and_its_own_win(tmp_path,
 def test_any_layout_gives_the_same_class(tmp_path, structure):
     root = tmp_path / "course [1]"
     for step, student in [("source", "."), ("inbox", "ann"), ("inbox", "bo_b"), ("autograded", "cy")]:
-        save(sums(), root / structure.format(nbgrader_step=step, student_id=student, assignment_id="sums") / "sums.ipynb")
+        save(
+            sums(), root / structure.format(nbgrader_step=step, student_id=student, assignment_id="sums") / "sums.ipynb"
+        )
     config = f"c.CourseDirectory.directory_structure = {structure!r}\nc.CourseDirectory.submitted_directory = 'inbox'"
     put(root / "nbgrader_config.py", config)
     assert handed_in(load(root)) == ({"ann": ["sums.ipynb"], "bo_b": ["sums.ipynb"]}, [])
@@ -81,7 +83,9 @@ def test_any_layout_gives_the_same_class(tmp_path, structure):
 def test_ignored_files_are_left_out_and_the_limits_of_the_exchange_do_not_apply(tmp_path):
     for name in ("sums.ipynb", "timestamp.txt", "own.py", "log.txt", "old/sums.ipynb"):
         put(tmp_path / "submitted/ann/sums" / name, "x" * 2000)
-    config = "d = c.CourseDirectory\nd.ignore = ['*.txt', 'old', 'sums.*']\nd.include = ['*.ipynb']\nd.max_file_size = 1"
+    config = (
+        "d = c.CourseDirectory\nd.ignore = ['*.txt', 'old', 'sums.*']\nd.include = ['*.ipynb']\nd.max_file_size = 1"
+    )
     assert handed_in(load(tmp_path, config))[0] == {"ann": ["own.py", "sums.ipynb", "timestamp.txt"]}
 
 

@@ -95,7 +95,12 @@ def test_without_a_due_date_or_a_sign_of_lateness_nothing_is_held():
 
 @pytest.mark.parametrize(
     ("moodles", "row", "penalty"),
-    [("2026-10-05 23:59", "", 0), ("2026-10-03 23:59", "", 2), ("2026-09-30 12:00", "", 6), ("2026-10-02 23:59", "2d", 2)],
+    [
+        ("2026-10-05 23:59", "", 0),
+        ("2026-10-03 23:59", "", 2),
+        ("2026-09-30 12:00", "", 6),
+        ("2026-10-02 23:59", "2d", 2),
+    ],
 )
 def test_the_latest_of_moodles_due_time_and_the_instructors_counts(tmp_path, moodles, row, penalty):
     path = sheet(tmp_path, f"student,due\n007,{row}")
@@ -118,7 +123,13 @@ def test_an_unreadable_due_time_holds_only_a_mark_that_it_could_raise(tmp_path):
 
 @pytest.mark.parametrize(
     ("row", "is_held"),
-    [("Quill,3d,", True), ("Ada Quil,3d,", True), ("007,,ask the dean", True), ("Bo Fenn,3d,", False), ("007,,", False)],
+    [
+        ("Quill,3d,", True),
+        ("Ada Quil,3d,", True),
+        ("007,,ask the dean", True),
+        ("Bo Fenn,3d,", False),
+        ("007,,", False),
+    ],
 )
 def test_a_row_that_may_be_a_late_students_extension_holds_their_mark(tmp_path, row, is_held):
     path = sheet(tmp_path, f"student,due,notes\n{row}")
@@ -222,7 +233,9 @@ def test_a_timestamp_with_no_zone_is_utc(zone):
 
 @pytest.mark.parametrize(("ending", "hour"), [("CEST", 21), ("America/Chicago", 4), ("EST", 4)])
 def test_a_timestamp_may_name_its_zone_as_the_exchange_does(ending, hour):
-    assert parse_timestamp(f"2026-10-01 23:20:05.000001 {ending}", ZoneInfo("Europe/Prague")).astimezone(UTC).hour == hour
+    assert (
+        parse_timestamp(f"2026-10-01 23:20:05.000001 {ending}", ZoneInfo("Europe/Prague")).astimezone(UTC).hour == hour
+    )
 
 
 @given(st.datetimes(datetime(1971, 1, 1), datetime(2100, 1, 1)), st.integers(-48, 56))
