@@ -38,7 +38,7 @@ class Settings:
             self.directory = self.autograde.coursedir
             self.directory.root = str(Path(self.directory.root).resolve())
             self.execute = self.step(preprocessors.Execute, self.autograde)
-            self.exchange = Exchange(parent=self.autograde.parent)
+            self.exchange = Exchange(parent=self.autograde.parent, log=_Warnings())  # its options bear on no mark
             listed = self.autograde.sanitize_preprocessors + self.autograde.autograde_preprocessors
             self.autograde_steps = self._stock_steps(listed, self.autograde)
             self.generate_steps = self._stock_steps(self.generate.preprocessors, self.generate)
@@ -64,12 +64,12 @@ class Settings:
         app = app_class(log=self._log)
         app.update_config(copy.deepcopy(config))  # this is where outdated names are translated
         converter = converter_class(coursedir=CourseDirectory(parent=app), parent=app)
-        converter.exporter = converter.exporter_class(parent=converter)
+        converter.exporter = converter.exporter_class(parent=converter, config=converter.config)
         return converter
 
     def _stock_steps(self, listed: list[Any], converter: Any) -> dict[str, Any]:
         """Return, by name, those of a converter's listed preprocessors that are nbgrader's own."""
-        kinds = [import_item(entry) if isinstance(entry, str) else entry for entry in listed]
+        kinds = [import_item(entry) if str(entry).startswith("nbgrader.") else entry for entry in listed]
         stock = [kind for kind in kinds if kind in vars(preprocessors).values()]
         return {kind.__name__: self.step(kind, converter) for kind in stock}
 

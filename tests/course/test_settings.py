@@ -113,7 +113,6 @@ def test_excluded_students_are_named_and_not_graded(tmp_path, setting):
     ],
 )
 def test_a_setting_that_is_not_honoured_is_named(tmp_path, config, named):
-    (tmp_path / "mine.py").write_text("class Bonus: pass")
     assert named in "\n".join(load(tmp_path, config).warnings)
 
 
