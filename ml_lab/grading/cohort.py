@@ -4,7 +4,7 @@ import hashlib
 import logging
 import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
@@ -91,6 +91,7 @@ def open_cohort(
         students, about_excluded = _without_excluded(students, assignment)
         download = replace(download, students=tuple(sorted(students, key=lambda student: student.id)))
         keys = {s.id: s.id if is_submitted_folder and s.id in folders else _key(s.id) for s in download.students}
+        _require_distinct_folders(keys.values(), assignment.root)
         kind = download.system or "a plain folder"
         log.info("%s (%s) has %d files. The class has %d students.", where, kind, len(entries), len(keys))
         zone = named_zone(assignment.settings.exchange.timezone)
@@ -170,6 +171,20 @@ def _without_other_assignments(student: Student, assignment: str) -> Student:
     """In a folder laid out as nbgrader's, leave out the student's other assignments and their timestamps."""
     own = tuple(file for file in student.files if file.name.startswith(f"{assignment}/"))
     return replace(student, files=own) if any(file.name.endswith(".ipynb") for file in own) else student
+
+
+def _require_distinct_folders(keys: Iterable[str], root: Path) -> None:
+    """Refuse keys such as "Ann" and "ann" where they would name one folder, as they usually do on Windows and macOS."""
+    other_case = Path(str(root).swapcase())
+    if not (other_case.exists() and other_case.samefile(root)):
+        return
+    seen: dict[str, str] = {}
+    for key in keys:
+        if (first := seen.setdefault(key.casefold(), key)) != key:
+            raise UserError(
+                f"The students {first!r} and {key!r} would share one folder on this disk, which ignores letter case. "
+                "Rename one of them in the download."
+            )
 
 
 def _key(name: str) -> str:

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
-from ml_lab.grading.cohort import _key
+from ml_lab._support.errors import UserError
+from ml_lab.grading.cohort import _key, _require_distinct_folders
 
 
 @pytest.mark.parametrize(
@@ -22,3 +25,10 @@ from ml_lab.grading.cohort import _key
 )
 def test_keys_stay_as_existing_gradebooks_have_them(student_id, key):
     assert _key(student_id) == key
+
+
+def test_ids_that_differ_only_in_case_are_refused_where_the_disk_ignores_it(tmp_path):
+    without_letters = Path(tmp_path.anchor)  # so it is the same folder in either case, on any disk
+    _require_distinct_folders(["Ann", "Bo"], without_letters)
+    with pytest.raises(UserError, match="'Ann' and 'ann' would share one folder"):
+        _require_distinct_folders(["Ann", "ann"], without_letters)

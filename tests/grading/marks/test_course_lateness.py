@@ -133,6 +133,7 @@ def test_a_penalty_without_times_or_with_other_times_is_reported(tmp_path, membe
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")  # from nbgrader's add_submission
 def test_totals_equal_stocks_and_the_report_names_what_is_not_honoured(tmp_path):
     root = make_course(tmp_path / "course", sums=sums(separate=False), more=sums(separate=False))
     configure(root, f"{OWN}\nc.Autograde.post_convert_hook = dict")
