@@ -32,14 +32,13 @@ def _lines(assignment: str, summary: RunSummary) -> Iterator[tuple[str, str]]:
     ]
     for mark in marks:
         unresolved += [f"{mark.student.id}: on hold. {doubt}" for doubt in mark.unsettled]
-        unresolved += [
-            f"{mark.student.id}: {text}" for text in (mark.student.unmatched, mark.lateness.attention) if text
-        ]
+        texts = [mark.student.unmatched, mark.lateness.attention, *mark.attention]
+        unresolved += [f"{mark.student.id}: {text}" for text in texts if text]
     yield from ((line, "yellow") for line in unresolved[:_MOST_LISTED])
     if len(unresolved) > _MOST_LISTED:
         yield f"The report lists {len(unresolved) - _MOST_LISTED} more.", "yellow"
     yield from ((f"Warning: {warning}", "yellow") for warning in summary.warnings)
 
     yield f"Wrote {', '.join(map(str, summary.written))}", ""
-    if any(mark.status == "needs_marking" for mark in marks):
+    if any(cell not in mark.result.tests for mark in marks if mark.result for cell in mark.waiting):
         yield "Mark the written answers in the formgrader and run this again, or leave them out with --auto-only.", ""

@@ -52,6 +52,7 @@ def grade(assignment: Assignment, options: Options, *, progress: _Progress) -> R
         database = stack.enter_context(closing(_open_database(assignment, progress)))
         assignment = with_generated_tests(assignment, database)
         gradebook = Gradebook(database, assignment)
+        out.claim(assignment, gradebook.records)
         options, about_rules = _with_course_lateness(options, assignment, database)
         autograder = Autograder(assignment, options, cohort, gradebook)
         autograder.run(progress)
@@ -62,6 +63,7 @@ def grade(assignment: Assignment, options: Options, *, progress: _Progress) -> R
         members = gradebook.class_list()
         marks = compute_marks(members, records, options.rules)
         warnings = about_confinement(marks) + cohort.warnings[:20] + gradebook.ids.warnings + about_tests(marks)
+        warnings += autograder.warnings
         warnings += [*assignment.warnings, *about_rules, *unused_extensions(members, options.rules.lateness)]
         warnings += about_times(members, options.rules.lateness, lms_flags_late_work=cohort.download.system == CANVAS)
 

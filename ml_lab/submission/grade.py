@@ -18,10 +18,12 @@ def grade_files(spec: GradingSpec, handed_in: list[SubmittedFile]) -> tuple[Resu
     """Return the result and the files of the student's `autograded` folder, or raise `Unreadable`."""
     if spec.library != library_digest():
         raise RuntimeError("this worker has another version of ml_lab than the grader")
-    intake = take_in(handed_in, spec.originals, spec.other_assignments)
+    intake = take_in(handed_in, spec.originals, spec.other_assignments, given=spec.files)
     result = Result(notes=intake.notes, unsettled=intake.unsettled, has_outputs=not spec.settings.scores_only)
+    result.own_files = intake.file_digests()
+    result.documents = intake.documents
     files = {name: content for name, content in spec.files.items() if name not in spec.editable & set(intake.own_files)}
-    output_files = {}
+    output_files = {name: own for name, own in intake.own_files.items() if name not in files}
     for original in spec.originals:
         if original.name in intake.notebooks:
             file, cells = intake.notebooks[original.name]

@@ -17,7 +17,7 @@ from nbgrader.api import Gradebook
 
 from ml_lab.cli.summary import summary_lines
 from ml_lab.course.notebooks import read_notebook
-from ml_lab.grading import autograder
+from ml_lab.grading.gradebook import autograded_folder
 from tests.helpers.made_up_course import auto_scores, grade_class, graded_cell, hand_in, make_course, sheet
 from tests.helpers.notebooks import cell, save
 
@@ -135,7 +135,7 @@ def test_our_own_failure_is_an_error_with_no_score(root, monkeypatch):
 
 
 def test_after_a_full_disk_a_rerun_does_what_is_left(root, monkeypatch):
-    write = autograder.replace_file
+    write = autograded_folder.write_files
 
     def until_full(path, content):
         if "bo" in path.parts:
@@ -143,7 +143,7 @@ def test_after_a_full_disk_a_rerun_does_what_is_left(root, monkeypatch):
         write(path, content)
 
     with monkeypatch.context() as patch:
-        patch.setattr(autograder, "replace_file", until_full)
+        patch.setattr(autograded_folder, "write_files", until_full)
         with pytest.raises(OSError, match="No space"):
             grade_class(root)
     summary, rows = grade_class(root)

@@ -6,13 +6,11 @@ from dataclasses import replace
 import sqlalchemy as sql
 from nbformat.v4 import new_code_cell
 from nbgrader import api
-from nbgrader.preprocessors import ClearHiddenTests
+from nbgrader.preprocessors import ClearHiddenTests, InstantiateTests
 
 from ml_lab._support.errors import UserError
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.gradebook.database import Database, table
-
-_DIRECTIVE = re.compile(r"(?m)^\s*#+\s*(HASHED\s+)?AUTOTEST\b")
 
 
 def with_generated_tests(assignment: Assignment, database: Database) -> Assignment:
@@ -28,6 +26,9 @@ def with_generated_tests(assignment: Assignment, database: Database) -> Assignme
     rows = database.transaction(lambda connection: connection.execute(query).all())
     stored = {(row[0], row[1]): row[2:] for row in rows}  # (source, checksum) by (notebook, cell)
 
+    word = InstantiateTests(config=assignment.config).autotest_delimiter
+    hashed = InstantiateTests(config=assignment.config).hashed_delimiter
+    directive = re.compile(rf"(?m)^\s*#+\s*({re.escape(hashed)}\s+)?{re.escape(word)}(?!\w)")
     originals = []
     registered = {}
     for original in assignment.originals:
@@ -35,11 +36,11 @@ def with_generated_tests(assignment: Assignment, database: Database) -> Assignme
         full_cells = list(assignment.registered[original.name])  # with the hidden tests
         hidden = dict(original.with_hidden)
         for k, cell in enumerate(full_cells):
-            if cell.is_test and _DIRECTIVE.search(cell.source):
+            if cell.is_test and directive.search(cell.source):
                 source, checksum = stored.get((original.name, cell.name), (cell.source, ""))
                 if source == cell.source:
                     raise UserError(
-                        f"{cell.name} uses AUTOTEST. First run: nbgrader generate_assignment {assignment.name}"
+                        f"{cell.name} uses {word}. First run: nbgrader generate_assignment {assignment.name}"
                     )
                 visible = new_code_cell(source, metadata={"nbgrader": cell.role})
                 ClearHiddenTests(config=assignment.config).preprocess_cell(visible, {}, k)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ml_lab.grading.gradebook.marking import Marking, Withdrawn
 from ml_lab.submission.result import Result
 
 
@@ -13,6 +14,14 @@ class Grade(NamedTuple):
     manual: float | None  # a marker's score, which replaces the automatic one
     extra: float | None  # extra credit
     is_flagged: bool  # nbgrader's needs_manual_grade
+
+    @property
+    def is_by_hand(self) -> bool:
+        return self.manual is not None or bool(self.extra)
+
+    @property
+    def is_unscored(self) -> bool:
+        return self.auto is None and self.manual is None
 
     @property
     def score(self) -> float:
@@ -26,4 +35,14 @@ class Record:
     result: Result | None = None  # None if only stock nbgrader has graded it
     grades: dict[str, Grade] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
+    markings: dict[str, Marking] = field(default_factory=dict)
     stored_penalty: float = 0.0  # the copy for nbgrader's own commands; no mark of ours depends on it
+
+    @property
+    def withdrawn(self) -> dict[str, Withdrawn]:
+        """The marks that were given for something else, and that nobody has replaced."""
+        return {
+            cell: marking.withdrawn
+            for cell, marking in self.markings.items()
+            if marking.withdrawn and cell in self.grades and not self.grades[cell].is_by_hand
+        }

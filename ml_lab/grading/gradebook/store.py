@@ -3,7 +3,8 @@
 import json
 import re
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,6 +12,7 @@ import sqlalchemy as sql
 from nbgrader import api
 
 from ml_lab._support.json_records import from_json, to_json
+from ml_lab._support.text import listed
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.gradebook.class_member import ClassMember
 from ml_lab.grading.gradebook.database import (
@@ -23,6 +25,8 @@ from ml_lab.grading.gradebook.database import (
     Database,
     table,
 )
+from ml_lab.grading.gradebook.marking import Basis, Entered, Marking
+from ml_lab.grading.gradebook.marking_table import MARKINGS, parse_markings, read_markings, write_markings
 from ml_lab.grading.gradebook.record import Grade, Record
 from ml_lab.grading.gradebook.sync import MARKERS_COLUMNS, find_or_add, register
 from ml_lab.grading.parsing.normalise import split_name
@@ -40,6 +44,7 @@ class Gradebook:
 
     def __init__(self, database: Database, assignment: Assignment) -> None:
         self.database = database
+        database.transaction(lambda connection: MARKINGS.create(connection, checkfirst=True))
         self.ids = database.transaction(lambda connection: register(connection, assignment))
 
     def class_list(self) -> list[ClassMember]:
@@ -63,9 +68,37 @@ class Gradebook:
         """Return each submission's record, by the student's key."""
         return self.database.transaction(self._records)
 
-    def store_result(self, student: str, name: str, timestamp: datetime | None, result: Result) -> None:
-        """Store a result in one transaction. Manual marks and comments stay as they are."""
-        self.database.transaction(lambda connection: self._store_result(connection, student, name, timestamp, result))
+    def store_result(
+        self, student: str, name: str, timestamp: datetime | None, result: Result, bases: dict[str, Basis]
+    ) -> None:
+        """Store a result in one transaction. A manual mark stays unless its cell's basis has changed."""
+
+        def work(connection: sql.Connection) -> None:
+            self._store_result(connection, self._add_submission(connection, student, name, timestamp), result, bases)
+
+        self.database.transaction(work)
+
+    def store_earlier_bases(self, student: str, bases: dict[str, Basis]) -> None:
+        """Record what markers saw of a submission that stock nbgrader or release 491c792 has graded."""
+        markings = {cell: Marking(basis) for cell, basis in bases.items()}
+        self.database.transaction(
+            lambda connection: write_markings(connection, self._submission(connection, student), markings)
+        )
+
+    def review_withdrawn(self, student: str, record: Record, reworded: Collection[str]) -> None:
+        """Forget the withdrawn marks that have been replaced, restore those of `reworded` cells, and flag the rest."""
+
+        def work(connection: sql.Connection) -> None:
+            assert record.result is not None
+            submission = self._submission(connection, student)
+            markings = read_markings(connection, submission)
+            markings |= {cell: markings[cell].reworded() for cell in reworded if cell in markings}
+            bases = {cell: marking.shown for cell, marking in markings.items()}
+            self._store_cells(
+                connection, submission, self._notebooks(connection, submission), record.result, markings, bases
+            )
+
+        self.database.transaction(work)
 
     def store_penalties(self, penalties: dict[str, float]) -> None:
         """Put each penalty on the submission's first notebook, so that nbgrader's own totals agree with ours."""
@@ -103,12 +136,36 @@ class Gradebook:
         results = _SUBMISSIONS.join(RESULTS, RESULTS.c.submission_id == _SUBMISSIONS.c.id)
         for student, version, content in rows(results, RESULTS.c.format, RESULTS.c.content):
             records[student].result = _read_result(version, content)
+        markings = _SUBMISSIONS.join(MARKINGS, MARKINGS.c.submission_id == _SUBMISSIONS.c.id)
+        for student, version, content in rows(markings, MARKINGS.c.format, MARKINGS.c.content):
+            records[student].markings = parse_markings(version, content)
         return dict(records)
 
     def _store_result(
-        self, connection: sql.Connection, student: str, name: str, timestamp: datetime | None, result: Result
+        self, connection: sql.Connection, submission: str, result: Result, bases: dict[str, Basis]
     ) -> None:
-        submission, notebooks = self._add_submission(connection, student, name, timestamp)
+        notebooks = self._notebooks(connection, submission)
+        query = sql.select(RESULTS.c.format, RESULTS.c.content).filter_by(submission_id=submission)
+        stored = connection.execute(query).first()
+        earlier = _read_result(*stored) if stored else None
+        tests = sql.select(_GRADES.c.auto_score).where(_GRADES.c.notebook_id.in_(notebooks.values()))
+        result = replace(result, earlier_score=_earlier_score(result, earlier, connection.scalars(tests).all()))
+        self._store_cells(connection, submission, notebooks, result, read_markings(connection, submission), bases)
+        connection.execute(RESULTS.delete().filter_by(submission_id=submission))
+        connection.execute(
+            RESULTS.insert(), {"submission_id": submission, "format": RESULT_FORMAT, "content": to_json(result)}
+        )
+
+    def _store_cells(
+        self,
+        connection: sql.Connection,
+        submission: str,
+        notebooks: dict[str, str],
+        result: Result,
+        markings: dict[str, Marking],
+        bases: dict[str, Basis],
+    ) -> None:
+        """Write each cell's grade and comment, as they are to be once the formgrader shows `bases`."""
         shelved = self._unshelve(connection, submission)
         old_grades = _by_cell(connection, _GRADES, notebooks)
         old_comments = _by_cell(connection, _COMMENTS, notebooks)
@@ -121,56 +178,51 @@ class Gradebook:
         comments = {
             cell: old_comments.get(id_) or new_row(cell, id_, _COMMENTS) for cell, id_ in self.ids.commented.items()
         }
+        for cell in grades | comments:
+            grade = grades.get(cell, {})
+            comment = comments.get(cell, {})
+            entered = Entered(grade.get("manual_score"), grade.get("extra_credit"))
+            before = markings.get(cell) or Marking(bases[cell])
+            markings[cell], entered = before.showing(bases[cell], entered, comment.get("manual_comment") or "")
+            is_withdrawn = markings[cell].withdrawn is not None
+            auto_score = _auto_score(cell, result, is_withdrawn=is_withdrawn)
+            grade |= asdict(entered) | {"auto_score": auto_score}
+            grade["needs_manual_grade"] = is_withdrawn or (auto_score is None and entered.manual_score is None)
+            comment["auto_comment"] = _auto_comment(cell, result, is_graded=cell in grades)
 
-        query = sql.select(RESULTS.c.format, RESULTS.c.content).filter_by(submission_id=submission)
-        stored = connection.execute(query).first()
-        earlier = _read_result(*stored) if stored else None
-        result = replace(
-            result,
-            earlier_score=_earlier_score(result, earlier, [grade["auto_score"] for grade in old_grades.values()]),
-            to_mark_again=[
-                cell for cell in grades if earlier and _needs_marking_again(grades[cell], cell, result, earlier)
-            ],
-        )
-
-        blank = {cell for cell, digest in result.answers.items() if not digest}
-        auto_scores = dict.fromkeys(blank, 0.0) | {cell: verdict.score for cell, verdict in result.tests.items()}
-        for cell, grade in grades.items():
-            is_unmarked = cell not in auto_scores and grade["manual_score"] is None
-            grade["auto_score"] = auto_scores.get(cell)
-            grade["needs_manual_grade"] = is_unmarked or cell in result.to_mark_again
-        for cell, comment in comments.items():
-            comment["auto_comment"] = "No response." if cell in blank else None
-
-        _insert_or_update(connection, _GRADES, list(grades.values()), old_grades, ("auto_score", "needs_manual_grade"))
+        columns = ("auto_score", "needs_manual_grade", *MARKERS_COLUMNS[_GRADES])
+        _insert_or_update(connection, _GRADES, list(grades.values()), old_grades, columns)
         _insert_or_update(connection, _COMMENTS, list(comments.values()), old_comments, ("auto_comment",))
-        connection.execute(RESULTS.delete().filter_by(submission_id=submission))
-        connection.execute(
-            RESULTS.insert(), {"submission_id": submission, "format": RESULT_FORMAT, "content": to_json(result)}
-        )
+        write_markings(connection, submission, markings)
 
-    def _add_submission(
-        self, connection: sql.Connection, student: str, name: str, timestamp: datetime | None
-    ) -> tuple[str, dict[str, str]]:
-        """Return the id of the submission and, by name, those of its notebooks. Add whatever is not there yet."""
+    def _add_submission(self, connection: sql.Connection, student: str, name: str, timestamp: datetime | None) -> str:
+        """Add the student and the submission if they are new, store its time, and return its id."""
         find_or_add(connection, _STUDENTS, {"id": student}, **_name_parts(name))
-        submission = find_or_add(
-            connection, _SUBMISSIONS, {"assignment_id": self.ids.assignment, "student_id": student}
-        )
+        submission = self._submission(connection, student)
         utc = timestamp.astimezone(UTC).replace(tzinfo=None) if timestamp else None
         connection.execute(_SUBMISSIONS.update().filter_by(id=submission).values(timestamp=utc))
-        return submission, {
+        return submission
+
+    def _submission(self, connection: sql.Connection, student: str) -> str:
+        return find_or_add(connection, _SUBMISSIONS, {"assignment_id": self.ids.assignment, "student_id": student})
+
+    def _notebooks(self, connection: sql.Connection, submission: str) -> dict[str, str]:
+        """Return the ids of a submission's notebooks, by name. Add those that are not there yet."""
+        return {
             title: find_or_add(connection, _NOTEBOOKS, {"notebook_id": notebook, "assignment_id": submission})
             for title, notebook in self.ids.notebooks.items()
         }
 
     def _unshelve(self, connection: sql.Connection, submission: str) -> dict[str, dict[str, Any]]:
-        """Remove from SHELF, and return, the manual marks and comments of cells that are in the assignment again."""
-        back = (SHELF.c.submission_id == submission) & SHELF.c.cell.in_([*self.ids.graded, *self.ids.commented])
+        """Remove from SHELF, and return, the manual marks and comments of cells that take them again."""
         values: dict[str, dict[str, Any]] = defaultdict(dict)
-        for cell, content in connection.execute(sql.select(SHELF.c.cell, SHELF.c.content).where(back)).all():
-            values[cell] |= json.loads(content)
-        connection.execute(SHELF.delete().where(back))
+        for cell, content in connection.execute(
+            sql.select(SHELF.c.cell, SHELF.c.content).filter_by(submission_id=submission)
+        ).all():
+            entered = json.loads(content)
+            if cell in (self.ids.commented if "manual_comment" in entered else self.ids.graded):
+                values[cell] |= entered
+                connection.execute(SHELF.delete().filter_by(submission_id=submission, cell=cell, content=content))
         return values
 
 
@@ -179,11 +231,12 @@ def _read_result(version: int, content: str) -> Result | None:
 
 
 def _by_cell(connection: sql.Connection, source: Any, notebooks: dict[str, str]) -> dict[str, dict[str, Any]]:
-    query = sql.select(source).where(source.c.notebook_id.in_(notebooks.values()))
+    # Lock the rows, so that a mark that is entered meanwhile is not overwritten. SQLite has locked the whole file.
+    query = sql.select(source).where(source.c.notebook_id.in_(notebooks.values())).with_for_update()
     return {row.cell_id: row._asdict() for row in connection.execute(query)}
 
 
-def _earlier_score(result: Result, earlier: Result | None, auto_scores: list[float | None]) -> float | None:
+def _earlier_score(result: Result, earlier: Result | None, auto_scores: Sequence[float | None]) -> float | None:
     """Return the score before this run, if it differs. After stock nbgrader there is no result, only `auto_scores`."""
     if not earlier and not auto_scores:
         return None
@@ -191,20 +244,35 @@ def _earlier_score(result: Result, earlier: Result | None, auto_scores: list[flo
     return before if abs(before - result.score) > 1e-9 else None
 
 
-def _needs_marking_again(grade: dict[str, Any], cell: str, result: Result, earlier: Result) -> bool:
-    """Say whether a marker's score is for an answer that has changed since, in this run or in an earlier one."""
-    has_changed = cell in earlier.answers and earlier.answers[cell] != result.answers.get(cell)
-    is_still_waiting = cell in earlier.to_mark_again and bool(grade.get("needs_manual_grade"))
-    return grade["manual_score"] is not None and (has_changed or is_still_waiting)
+def _auto_score(cell: str, result: Result, *, is_withdrawn: bool) -> float | None:
+    """Return a test's score, or 0 for a blank answer unless a person has to look at it."""
+    if cell in result.tests:
+        return result.tests[cell].score
+    return 0.0 if result.answers.get(cell) == "" and not result.documents and not is_withdrawn else None
+
+
+def _auto_comment(cell: str, result: Result, *, is_graded: bool) -> str | None:
+    """Return what the formgrader shows in an empty box for a comment."""
+    if result.answers.get(cell) != "":
+        return None
+    if is_graded and result.documents:
+        return f"No response here. It may be in {listed(result.documents)}."
+    return "No response."
 
 
 def _insert_or_update(
-    connection: sql.Connection, into: Any, rows: list[dict[str, Any]], existing: dict[str, Any], ours: tuple[str, ...]
+    connection: sql.Connection,
+    into: Any,
+    rows: list[dict[str, Any]],
+    existing: dict[str, Any],
+    columns: tuple[str, ...],
 ) -> None:
-    """Add the rows that are new. In the others, write only the columns `ours`, and so none of a marker's."""
+    """Add the rows that are new. In the others, write only these columns."""
     if new := [row for row in rows if row["cell_id"] not in existing]:
         connection.execute(into.insert(), new)
-    if old := [{"row": row["id"]} | {name: row[name] for name in ours} for row in rows if row["cell_id"] in existing]:
+    if old := [
+        {"row": row["id"]} | {name: row[name] for name in columns} for row in rows if row["cell_id"] in existing
+    ]:
         connection.execute(into.update().where(into.c.id == sql.bindparam("row")), old)
 
 

@@ -1,6 +1,7 @@
 """Updating the gradebook's list of an assignment's notebooks and cells, even when it already has submissions."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,7 +23,7 @@ _COMMENTS = table(api.Comment)
 _METADATA_FLAGS = {api.GradeCell: "grade", api.SolutionCell: "solution", api.TaskCell: "task"}
 # The same classes, by the name that nbgrader stores in the `type` column.
 _CELL_CLASSES = {kind.__mapper__.polymorphic_identity: kind for kind in _METADATA_FLAGS}
-# The columns that a marker fills in, which grading never overwrites.
+# The columns that a marker fills in, which are never lost.
 MARKERS_COLUMNS = {_GRADES: ("manual_score", "extra_credit"), _COMMENTS: ("manual_comment",)}
 
 
@@ -91,14 +92,19 @@ def _register_cells(connection: sql.Connection, name: str, notebook: str, cells:
             if cell_class is not api.GradeCell:
                 ids.commented[f"{name}/{cell.name}"] = cell_id
 
+    archived: Counter[str] = Counter()
     for (cell_name, type_name), cell_id in stored.items():  # what is left is no longer in the notebook
-        if count := _archive_manual_marks(connection, f"{name}/{cell_name}", cell_id):
-            ids.warnings.append(
-                f"The cell {cell_name} has left the assignment. Its manual marks and comments ({count}) no longer "
-                "count, and come back if you restore its id."
-            )
+        count = _archive_manual_marks(connection, f"{name}/{cell_name}", cell_id)
+        if f"{name}/{cell_name}" not in ids.graded:  # or it has only become another kind of cell, and keeps its marks
+            archived[cell_name] += count
         for cell_table in (table(_CELL_CLASSES[type_name]), _CELLS):
             connection.execute(cell_table.delete().where(cell_table.c.id == cell_id))
+    ids.warnings += [
+        f"The cell {cell_name} has left the assignment, or lost its points. Its manual marks and comments ({count}) "
+        "no longer count, and come back if you restore it."
+        for cell_name, count in archived.items()
+        if count
+    ]
 
 
 def _register_sources(connection: sql.Connection, notebook: str, cells: list[Cell]) -> None:

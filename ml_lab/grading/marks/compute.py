@@ -4,18 +4,20 @@ from dataclasses import replace
 
 from ml_lab._support.text import format_points
 from ml_lab.grading.gradebook.class_member import ClassMember
-from ml_lab.grading.gradebook.record import Grade, Record
+from ml_lab.grading.gradebook.record import Record
+from ml_lab.grading.marks import notes as say
 from ml_lab.grading.marks.lateness import Policy
 from ml_lab.grading.marks.rules import Rules
 from ml_lab.grading.marks.student_mark import StudentMark
-from ml_lab.submission.result import Result
 
 
 def compute_marks(class_list: list[ClassMember], records: dict[str, Record], rules: Rules) -> list[StudentMark]:
     """Return a mark for each member of the class. `records` is keyed by `ClassMember.key`."""
     rules = replace(rules, lateness=rules.lateness.with_zeros_restored(_all_aliases(class_list)))
     return [
-        _mark(student, records[student.key], rules) if student.status == "submitted" else _no_mark(student)
+        _mark(student, records[student.key], rules)
+        if student.status == "submitted"
+        else _no_mark(student, records.get(student.key))
         for student in class_list
     ]
 
@@ -30,50 +32,44 @@ def _mark(student: ClassMember, record: Record, rules: Rules) -> StudentMark:
     result = record.result
     assert result is not None
     grades = {cell: record.grades[cell] for cell in rules.points}
-    waiting = [cell for cell, grade in grades.items() if _needs_a_marker(cell, grade, result)]
-    is_partly_marked = any(grade.manual is not None or grade.extra for grade in grades.values())
-    manual_score = sum(grade.score for grade in grades.values()) - result.score
-    lateness = rules.lateness.assess(student, rules.maximum)
-    unsettled = [*student.unsettled, *result.unsettled, *lateness.unsettled]
-    notes = [
-        *unsettled,
-        *result.notes,
-        *_changes(result, waiting),
-        student.time_problem,
-        lateness.explanation,
-        lateness.attention,
+    withdrawn = record.withdrawn
+    waiting = [cell for cell, grade in grades.items() if cell in withdrawn or grade.is_unscored]
+    scores = {cell: grade.score for cell, grade in grades.items()}
+    earned = sum(scores.values())
+    lateness = rules.lateness.assess(student, rules.maximum, scores)
+
+    # Work in a file that was not graded could only add points, so it is of no concern until some are lost.
+    has_lost_points = any(scores[cell] < most for cell, most in rules.points.items() if cell not in waiting)
+    unsettled = [*student.unsettled, *(result.unsettled if has_lost_points else []), *lateness.unsettled]
+    attention = [
+        *say.about_withdrawn(record, waiting),
+        *say.about_documents(record, waiting),
+        *say.about_maximums(record, rules.points, earned),
     ]
+    notes = [*unsettled, *attention, *say.about_extra_credit(record, rules.points), *result.notes]
+    if result.earlier_score is not None:
+        before = format_points(result.earlier_score)
+        notes.append(f"The autograded score moved from {before} to {format_points(result.score)}.")
+    if not any(doubt.startswith(student.time_problem) for doubt in lateness.unsettled):
+        notes.append(student.time_problem)
+    is_partly_marked = any(grade.is_by_hand for grade in grades.values())
     return StudentMark(
         student,
         status="on_hold" if unsettled else "needs_marking" if waiting else "graded",
-        notes=_with_matching_notes(notes, student),
+        notes=_with_matching_notes([*notes, lateness.explanation, lateness.attention], student),
         record=record,
         waiting=waiting,
         unsettled=unsettled,
+        attention=attention,
         auto_score=result.score,
-        manual_score=manual_score if is_partly_marked or not waiting else None,
+        manual_score=earned - result.score if is_partly_marked or not waiting else None,
         lateness=lateness,
     )
 
 
-def _no_mark(student: ClassMember) -> StudentMark:
-    return StudentMark(student, student.status, _with_matching_notes([student.failure], student))
-
-
-def _needs_a_marker(cell: str, grade: Grade, result: Result) -> bool:
-    has_no_score = grade.auto is None and grade.manual is None
-    return has_no_score or (grade.is_flagged and cell in result.to_mark_again)
-
-
-def _changes(result: Result, waiting: list[str]) -> list[str]:
-    """Describe how this result differs from the one that it replaced."""
-    notes = []
-    if changed := [cell.partition("/")[2] for cell in waiting if cell in result.to_mark_again]:
-        notes.append(f"Changed since it was marked, so mark it again: {', '.join(changed)}.")
-    if result.earlier_score is not None:
-        before = format_points(result.earlier_score)
-        notes.append(f"The autograded score moved from {before} to {format_points(result.score)}.")
-    return notes
+def _no_mark(student: ClassMember, earlier: Record | None) -> StudentMark:
+    cause = f"{student.failure} {say.about_earlier_version(earlier)}".strip()
+    return StudentMark(student, student.status, _with_matching_notes([cause], student))
 
 
 def _with_matching_notes(notes: list[str], student: ClassMember) -> list[str]:

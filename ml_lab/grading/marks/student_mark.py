@@ -16,6 +16,7 @@ class StudentMark:
     record: Record | None = None  # this and the rest are set only if the tests have run
     waiting: list[str] = field(default_factory=list)  # the cells that need a marker
     unsettled: list[str] = field(default_factory=list)  # why it is on hold, and what the instructor can do about it
+    attention: list[str] = field(default_factory=list)  # the notes that the instructor must not overlook
     auto_score: float | None = None
     manual_score: float | None = None  # written answers, and a marker's changes to the tests' scores
     lateness: Lateness = field(default_factory=Lateness)

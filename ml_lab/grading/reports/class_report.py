@@ -36,11 +36,14 @@ def report_page(
     is_final = all(mark.status == "graded" for mark in scored)
     scores = [(mark.total if is_final else mark.auto_score) or 0.0 for mark in scored]
     top = rules.maximum if is_final else assignment.points(assignment.tests)
-    bins = Counter(min(int(_BINS * score / (top or 1)), _BINS - 1) for score in scores)
+    bins = Counter(min(max(int(_BINS * score / (top or 1)), 0), _BINS - 1) for score in scores)
     unresolved = [
         mark
         for mark in marks
-        if mark.status in ("error", "unreadable", "on_hold") or mark.student.unmatched or mark.lateness.attention
+        if mark.status in ("error", "unreadable", "on_hold")
+        or mark.student.unmatched
+        or mark.lateness.attention
+        or mark.attention
     ]
     return html.render_page(
         "report.html",

@@ -10,7 +10,9 @@ _UNCONFINED = (
 
 
 def about_confinement(marks: list[StudentMark]) -> list[str]:
-    return [_UNCONFINED] if any(mark.result and not mark.result.confined for mark in marks) else []
+    results = [mark.result for mark in marks if mark.result]
+    gaps = sorted({result.confinement_gap for result in results} - {""})
+    return gaps if all(result.confined for result in results) else [_UNCONFINED, *gaps]
 
 
 def about_tests(marks: list[StudentMark]) -> list[str]:

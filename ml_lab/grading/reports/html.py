@@ -10,6 +10,7 @@ import jinja2
 import nh3
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -17,7 +18,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from ml_lab._support.text import format_points
+from ml_lab._support.text import format_points, printable
 
 _MATHML = """
     math mi mn mo ms mtext mspace mrow mfrac msqrt mroot mstyle mpadded mphantom menclose msub msup msubsup munder
@@ -25,19 +26,25 @@ _MATHML = """
 """
 _MATHML_ATTRIBUTES = """
     display displaystyle scriptlevel mathvariant stretchy fence separator form accent accentunder largeop minsize
-    maxsize movablelimits lspace rspace width linethickness columnalign
+    maxsize movablelimits lspace rspace width linethickness columnalign alttext
 """
 _ATTRIBUTES = {tag: set(_MATHML_ATTRIBUTES.split()) for tag in _MATHML.split()}
 _ATTRIBUTES |= {"a": {"href"}, "img": {"src", "alt"}, "div": {"class"}, "ol": {"start"}}
 _TAGS = nh3.ALLOWED_TAGS | set(_MATHML.split())
 _MAX_FORMULA_CHARACTERS = 5000
 _MAX_HIGHLIGHTED_CHARACTERS = 50_000
+_MONEY = re.compile(
+    r"""(?<=\d) \$ (?=[\s,.;:)])  # after a number: 5$ each
+    | \$ (?=\d [^$\\^_={}]* (?: (?<=[\s(]) \$\S | \$\d ))  # the next dollar sign opens something: $5 and $10
+    | \$ (?=\d [\d.,]* \s [a-z]{2,} \s [\w\s,.]* \$)  # only words lie between the two: $5 or 10$""",
+    re.VERBOSE,
+)
 _FORMATTER = HtmlFormatter(nowrap=True)
 _LEXER = PythonLexer()
 
 
 def render_page(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(**values)
+    return printable(_templates().get_template(template).render(**values), limit=None)
 
 
 @lru_cache(maxsize=256)
@@ -73,9 +80,20 @@ def _templates() -> jinja2.Environment:
 def _parser(is_trusted: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": is_trusted}).enable(["table", "strikethrough"])
     parser.use(dollarmath_plugin, double_inline=True, allow_labels=False).use(amsmath_plugin)
+    parser.inline.ruler.before("math_inline", "money", _read_money)
     for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
         parser.add_render_rule(kind, _render_formula)
     return parser
+
+
+def _read_money(state: StateInline, silent: bool) -> bool:
+    """A markdown-it rule that takes a dollar sign as text if it is money, before it can open a formula."""
+    if not _MONEY.match(state.src, state.pos):
+        return False
+    if not silent:
+        state.pending += "$"
+    state.pos += 1
+    return True
 
 
 def _render_formula(_: Any, tokens: Sequence[Any], position: int, *__: Any) -> str:
@@ -90,7 +108,8 @@ def _render_formula(_: Any, tokens: Sequence[Any], position: int, *__: Any) -> s
     try:
         if len(source) > _MAX_FORMULA_CHARACTERS:
             raise ValueError("too long")
-        return str(convert(source, display="inline" if is_inline else "block"))
+        mathml = str(convert(source, display="inline" if is_inline else "block"))
+        return mathml.replace("<math ", f'<math alttext="{escape(source)}" ', 1)
     except Exception:  # the converter raises many unrelated exceptions on bad input
         return f"<code>{escape(latex)}</code>"
 

@@ -41,9 +41,13 @@ class Writer:
         for mark in self.marks:
             if not (mark.record and mark.result):
                 continue
-            marking = [mark.record.grades, mark.record.comments, mark.waiting, self.rules.points]
+            marking: list[Any] = [mark.record.grades, mark.record.comments, mark.waiting, self.rules.points]
+            marking += [mark.status, {cell: state.old_comment for cell, state in mark.record.markings.items()}]
             shown = [mark.student.name, *marking, mark.lateness.explanation, mark.penalty]
-            page = Page(f"feedback/{mark.student.key}.html", _digest([mark.result.key, mark.result.has_outputs, shown]))
+            page = Page(
+                f"feedback/{mark.student.key}.html",
+                _digest([mark.result.key, mark.result.has_outputs, mark.result.score, shown]),
+            )
             if self.out.keep(page.name, page.key):
                 pages[mark.student.id] = page
             elif write_new:

@@ -6,6 +6,7 @@ import stat
 import unicodedata
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -77,17 +78,17 @@ def in_zip(archive: zipfile.ZipFile) -> tuple[list[Entry], list[str]]:
     entries = []
     refused = []
     taken = set()
+    copies: Counter[PurePosixPath] = Counter()
     for member in archive.infolist():
         name = _normalise_name(_decoded_name(member).replace("\\", "/"))
         path = PurePosixPath(name)
         if path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:", name):
             refused.append(f"{name[:200]} was refused: its path leads out of the zip.")
         elif path.parts and not name.endswith("/") and not any(map(_is_ignored, path.parts)):
-            count = 1
             unique = path
             while unique in taken:  # a zip can hold two files of one name
-                count += 1
-                unique = path.with_stem(f"{path.stem} ({count})")
+                copies[path] += 1
+                unique = path.with_stem(f"{path.stem} ({copies[path] + 1})")
             taken.add(unique)
             read = partial(_read_member, archive, member)
             entries.append(Entry(str(unique), _modified(member), member.file_size, read, _refusal(member)))

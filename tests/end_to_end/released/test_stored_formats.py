@@ -1,14 +1,18 @@
 """What users stored with commit 491c792 still opens whole. `make_sample.py` tells what is in the sample."""
 
+import json
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from ml_lab._support.errors import UserError
 from ml_lab.grading.assignment import load_assignment
 from ml_lab.grading.gradebook.database import Database
 from ml_lab.grading.gradebook.store import Gradebook
+from ml_lab.grading.reports.out_folder import OutFolder
 from ml_lab.submission.check import check_notebook, find_handout
 from ml_lab.submission.notebook.cells import parse_cells
 from tests.end_to_end.released.make_sample import GRADE, NAME
@@ -48,13 +52,34 @@ def test_grading_again_gives_the_same_marks_and_the_shelved_one_comes_back(sampl
     files = set(results.rglob("*"))
     before = sheet(results / "grades.csv")
     assert [row["total"] for row in before.values()] == ["98.5", "", ""]
-    assert grade_again(course) == before
+    after = grade_again(course)
+    assert "Mark question_priors again: the work changed since it was given 2 of 10." in after["bo"]["notes"]
+    before["bo"] |= {"manual_score": "", "notes": after["bo"]["notes"]}  # the release counted the outdated mark here
+    assert after == before
     assert set(results.rglob("*")) == files  # so none was taken for an instructor's own, and kept aside
 
     solution = course / "solutions" / NAME / f"{NAME}.ipynb"
     solution.write_bytes(solution.read_bytes().replace(b'"question_renamed"', b'"question_claims"'))
     assert grade_again(course)["ann"]["total"] == "93.5"
     assert "On the shelf." in (results / "feedback/ann.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_a_change_that_comes_with_the_upgrade_is_noticed(sample):
+    edit = sample / "course/inbox/ann.ipynb"
+    work = json.loads(edit.read_bytes())
+    work["cells"].append({"cell_type": "markdown", "metadata": {}, "source": "Correction: the prior is Laplace."})
+    edit.write_text(json.dumps(work))
+    assert "Mark question_priors again: the work changed" in grade_again(sample / "course")["ann"]["notes"]
+
+
+def test_the_results_folder_is_known_for_this_assignments_under_any_name(sample):
+    assignment = load_assignment(sample / "course", NAME, personal_settings=False)
+    results = (sample / "course/marks" / NAME).rename(sample / "results")
+    with closing(Database(assignment.directory.db_url, assignment.root, on_wait=pytest.fail)) as database:
+        with pytest.raises(UserError, match="holds the results of"):
+            OutFolder(results).claim(replace(assignment, name="another"), dict)
+        OutFolder(results).claim(assignment, Gradebook(database, assignment).records)
 
 
 @pytest.mark.slow
