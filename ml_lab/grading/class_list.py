@@ -27,7 +27,10 @@ def class_list(cohort: Cohort, records: dict[str, Record], failures: dict[str, F
             student.name,
             tuple(sorted(student.aliases)),
             status="submitted" if student.files else "missing",
+            due=student.due,
+            due_problem=student.due_problem,
             notes=student.notes,
+            unsettled=student.unsettled,
             unmatched=student.unmatched,
         )
         if failure := failures.get(student.id):
@@ -43,8 +46,9 @@ def _with_time(member: ClassMember, student: Student, record: Record, cohort: Co
     assert record.result is not None
     graded = [file for file in student.files if file.entry in record.result.graded_files]
     time = max((file.time for file in graded if file.time), default=None)
-    member = replace(member, time=time, flagged_late=any(file.late for file in graded))
-    if cohort.download.system:  # in an LMS's download, a timestamp.txt could only have come from the student
+    is_late = any(file.late for file in graded)
+    member = replace(member, time=time, time_problem="" if time else student.time_problem, flagged_late=is_late)
+    if cohort.download.system or time:  # in an LMS's download, a timestamp.txt could only have come from the student
         return member
     try:
         return replace(member, time=cohort.timestamp(student))

@@ -44,7 +44,7 @@ class Person:
 
 class Canvas:
     header = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Quiz (900)", "Sums (901)")
-    above, mark, kept = (("    Points Possible", "", "", "", "", "5.00", "20.00"),), 6, range(7)
+    above, mark, kept = (("    Points Possible", "", "", "", "", "5.00", "20.00"),), 6, (0, 1, 2, 3, 4, 6)
 
     def id(self, person):
         return person.number
@@ -157,12 +157,13 @@ def download(root, lms):
 
 
 def check_upload(root, lms, people, marks):
-    """Only the assignment's column may change, and only where there is a final mark."""
+    """The upload has no other assignment's column, and no mark but the final ones. Moodle skips an empty grade."""
     expected = [list(lms.header), *map(list, lms.above)]
     for person in people.values():
         row = [f"'{cell}" if cell.startswith(FORMULA) else cell for cell in lms.row(person)]
-        row[lms.mark] = person.old_mark if marks.get(person.story) is None else f"{marks[person.story]:.2f}"
-        expected.append(row)
+        row[lms.mark] = f"{marks[person.story]:.2f}" if person.story in marks else ""
+        if row[lms.mark] or isinstance(lms, Moodle):
+            expected.append(row)
     assert cells((root / "marks" / "upload.csv").read_bytes()) == [[row[k] for k in lms.kept] for row in expected]
 
 

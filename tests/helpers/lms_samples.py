@@ -60,6 +60,11 @@ def class_of(entries, roster=None, matches=None):
     return {student.id: student for student in download.students}
 
 
+def matches(folder, *rows):
+    (folder / "match.csv").write_text("\n".join(["submission,student", *rows]))
+    return folder / "match.csv"
+
+
 def cells(text):
     return list(csv.reader(io.StringIO(text.decode("utf-8-sig") if isinstance(text, bytes) else text, newline="")))
 

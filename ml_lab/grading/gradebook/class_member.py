@@ -19,7 +19,7 @@ class ClassMember:
     status: HandInStatus
     failure: str = ""  # the cause of "unreadable" or "error"
     time: datetime | None = None  # when the graded files came in; without a zone if the LMS gave none
-    time_problem: str = ""  # why their timestamp.txt could not be read
+    time_problem: str = ""  # why their timestamp.txt, or the LMS's time, could not be used
     due: datetime | None = None  # their due time in the LMS, with any override or extension; without a zone
     due_problem: str = ""  # the LMS shows a time that may be their own due time, but it cannot be read
     flagged_late: bool = False  # Canvas says that a file was late, but gives no time

@@ -1,13 +1,19 @@
-"""Detecting which LMS a roster is from, and what its columns hold."""
+"""Detecting which LMS a roster is from, and what its columns hold.
+
+Canvas's headings are the same in every language. The other systems translate theirs, so where an English heading is
+missing, a column is known by its place and by its cells.
+"""
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from ml_lab._support.errors import UserError
 from ml_lab._support.text import listed
-from ml_lab.grading.lms.records import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, Layout
-from ml_lab.grading.parsing.normalise import normalise_id, normalise_text, read_number
+from ml_lab.grading.lms.contents import EMAIL, STUDENT_NUMBER, USERNAME, column, identifying, naming
+from ml_lab.grading.lms.mark_column import Items, grade_items, mark_column, matching_columns, read_maximum, titles
+from ml_lab.grading.lms.moodle_columns import is_worksheet, worksheet_layout
+from ml_lab.grading.lms.records import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, ColumnNames, Layout
+from ml_lab.grading.parsing.normalise import normalise_text, read_number
 from ml_lab.grading.parsing.sheets import Sheet, SheetRow
 
 USERNAMES = ("username", "user name", "login", "login id", "sis login id")
@@ -15,185 +21,187 @@ EMAILS = ("email", "e mail", "email address", "e mail address")
 NUMBERS = ("id", "student id", "student number", "id number", "user id", "sis user id", "identifier", "orgdefinedid")
 FULL_NAMES = ("name", "full name", "student name", "student")
 NAME_PARTS = ("first name", "firstname", "given name", "last name", "lastname", "surname", "family name")
-# Moodle's "Participant 4401". The word is translated, and some languages leave out the space.
-PARTICIPANT = re.compile(r"\D+?(\d+)\s*")
+_CANVAS_IDS = ("id", "sis user id", "sis login id", "integration id")
+_BRIGHTSPACE_IDS = ("username", "orgdefinedid", "org defined id")
 
 # The heading of a grade item, which is the column of one assignment's marks.
 _CANVAS_ITEM = re.compile(r"(?P<title>.*)\((?P<id>\d+)\)", re.DOTALL)
 _BLACKBOARD_ITEM = re.compile(r"(?P<title>.*?)(?:\[(?P<points>[^\[\]]*)\])?\s*\|(?P<id>\d+)", re.DOTALL)
 _BRIGHTSPACE_ITEM = re.compile(r"(?P<title>.*)[ _]Points[ _]Grade\s*(?:<(?P<points>.*)>)?", re.IGNORECASE | re.DOTALL)
+_TRANSLATED_BRIGHTSPACE_ITEM = re.compile(r"(?P<title>[^<]*)<(?P<points>[^<]*:\s*\d[^<]*)>")
 
-
-@dataclass(frozen=True)
-class ColumnNames:
-    """The names under which the assignment's column is looked for."""
-
-    assignment: str
-    title: str
-    column: str | None
+# How Blackboard shows a column. Only words can tell, and one that is in neither list gets a warning.
+_SHOWS_POINTS = re.compile(r"(?:score|puntuaci|pontua|punktzahl|punteggio|note)\w*", re.IGNORECASE)
+_SHOWS_OTHER = re.compile(r"(?:p[eo]u?rcent|pro[cz]ent|let+[er]|buchstabe|te[xk]s?t|complet|%)\w*", re.IGNORECASE)
 
 
 def system_of(header: SheetRow, below: Sequence[SheetRow]) -> str:
-    """Return the name of the LMS that writes such a header, or an empty string."""
-    headings = {normalise_text(heading) for heading in header}
-    if "end of line indicator" in headings or any(map(_BRIGHTSPACE_ITEM.fullmatch, _short_headings(header))):
-        return BRIGHTSPACE if headings & {"username", "orgdefinedid", "org defined id"} else ""
-    if {"id", "section"} <= headings and headings & {"student", "lastname"}:
-        has_marks = any(map(_CANVAS_ITEM.fullmatch, _short_headings(header))) or any(map(_is_points_row, below))
-        return CANVAS if has_marks or "sis login id" in headings else ""
-    if headings & set(USERNAMES) and any(map(_BLACKBOARD_ITEM.fullmatch, _short_headings(header))):
+    """Return the name of the LMS that writes such a header above such rows, or an empty string."""
+    headings = list(map(normalise_text, header))
+    has_ends = len(header) > 2 and bool(below) and set(column(below, len(header) - 1)[:1]) == {"#"}
+    if has_ends or "end of line indicator" in headings or grade_items(header, _BRIGHTSPACE_ITEM):
+        has_ids = set(headings) & set(_BRIGHTSPACE_IDS) or (has_ends and _marked_with_hash(below[:1], len(header)))
+        return BRIGHTSPACE if has_ids else ""
+    if "id" in headings and _is_canvas(header, below):
+        return CANVAS
+    items = grade_items(header, _BLACKBOARD_ITEM)
+    if items and (set(headings) & set(USERNAMES) or (min(items) > 0 and any(i["points"] for i in items.values()))):
         return BLACKBOARD
-    if {"identifier", "grade", "last modified grade"} <= headings:
-        return MOODLE
-    first = next((k for k, heading in enumerate(header) if heading.strip()), 0)
-    numbered = any(PARTICIPANT.fullmatch(cell) for row in below[:1] for cell in row[first : first + 1])
-    return MOODLE if numbered and _last_modified_columns(header) else ""
+    return MOODLE if is_worksheet(header, below) else ""
 
 
 def layout_of(sheet: Sheet, system: str, wanted: ColumnNames) -> Layout:
     readers: dict[str, Callable[[Sheet, ColumnNames], Layout]]
-    readers = {CANVAS: _canvas, MOODLE: _moodle, BLACKBOARD: _blackboard, BRIGHTSPACE: _brightspace, "": _plain_list}
-    return readers[system](sheet, wanted)
+    readers = {CANVAS: _canvas, MOODLE: worksheet_layout, BLACKBOARD: _blackboard, BRIGHTSPACE: _brightspace}
+    return readers.get(system, _plain_list)(sheet, wanted)
+
+
+def _is_canvas(header: SheetRow, below: Sequence[SheetRow]) -> bool:
+    headings = set(map(normalise_text, header))
+    has_items = bool(grade_items(header, _CANVAS_ITEM))
+    has_points = _points_row(header, below) is not None
+    if "section" in headings and headings & {"student", "lastname"}:
+        return has_items or has_points or "sis login id" in headings
+    return has_items and has_points
+
+
+def _points_row(header: SheetRow, rows: Sequence[SheetRow]) -> int | None:
+    """Find Canvas's row of maxima: near the top, with a label and numbers, but no id."""
+    ids = column(rows, list(map(normalise_text, header)).index("id"))
+    for k, row in enumerate(rows[:3]):
+        filled = [cell for cell in row if cell.strip()]
+        has_numbers = any(read_number(cell) is not None for cell in filled[1:])
+        if filled and not ids[k] and (has_numbers or normalise_text(filled[0]) == "points possible"):
+            return k
+    return None
 
 
 def _canvas(sheet: Sheet, wanted: ColumnNames) -> Layout:
-    mark = _mark_column(sheet, _grade_items(sheet, _CANVAS_ITEM), wanted)
-    points = next(filter(_is_points_row, sheet.rows), ("",) * len(sheet.header))
+    items = grade_items(sheet.header, _CANVAS_ITEM)
+    mark = mark_column(sheet, items, wanted)
+    points_row = _points_row(sheet.header, sheet.rows)
+    identifiers = sheet.columns(_CANVAS_IDS)
+    names = sheet.columns(["student"]) or sheet.columns(NAME_PARTS) or tuple(range(identifiers[0]))
+    # Canvas imports every column that it is given: other assignments, notes and overrides of the course's grade.
+    section = sheet.columns(["section"])
+    about_student = {*names, *identifiers, *sheet.columns(["root account"]), *section} if section else range(min(items))
+    missing = f"{sheet.path} has no column Section, so Canvas will refuse the upload. Export the gradebook again."
     return Layout(
-        identifiers=sheet.columns(["id", "sis user id", "sis login id", "integration id"]),
-        names=sheet.columns(["student"]) or sheet.columns(NAME_PARTS),
-        mark=mark,
-        maximum=_maximum(sheet, mark, points[mark]),
-        numeric=tuple(k for k, cell in enumerate(points) if cell.strip()),
+        identifiers,
+        names,
+        mark,
+        maximum=None if points_row is None else read_maximum(sheet, mark, sheet.rows[points_row][mark]),
+        uploaded=(*sorted(about_student), mark),
+        points_row=points_row,
+        warnings=() if section else (missing,),
     )
-
-
-def _is_points_row(row: SheetRow) -> bool:
-    return any(normalise_text(cell) == "points possible" for cell in row)
-
-
-def _moodle(sheet: Sheet, wanted: ColumnNames) -> Layout:
-    """Find the columns by their English headings, or else by their order, which is the same in every language."""
-    modified = sheet.columns(["last modified submission"]) or _last_modified_columns(sheet.header)
-    rows = [row for row in sheet.rows if any(row[1:])]
-    # In another language, the maximum grade is the last column before the dates that has one number in every row.
-    before = range(2, modified[0] if modified else 0)
-    constant = [k for k in before if len(values := {read_number(row[k]) for row in rows}) == 1 and all(values)]
-    maximum_columns = sheet.columns(["maximum grade"]) or constant[-1:]
-    if not maximum_columns:
-        raise UserError(f"{sheet.path} has no maximum grade. Set the grade type to Point in Moodle and download again.")
-    maximum_column = maximum_columns[0]
-    maximum = next((row[maximum_column] for row in rows if row[maximum_column].strip()), "")
-    mark = (sheet.columns(["grade"]) or [maximum_column - 1])[0]
-    if wanted.column and normalise_text(wanted.column) != normalise_text(sheet.header[mark]):
-        raise UserError(f"{sheet.path}: Moodle takes marks only from {sheet.header[mark]!r}. Leave out --column.")
-    names = sheet.columns(["full name"])
-    identifiers = sheet.columns(["identifier"])
-    if not identifiers and mark > 2 and 2 * len({row[1] for row in rows}) > len(rows):
-        names = (1,)  # if the values mostly repeated, they would be the status, which blind marking puts here
-    emails = tuple(k for k in range(1, mark) if any(re.fullmatch(r"[^@\s]+@\S+", row[k]) for row in rows))
-    return Layout(
-        identifiers=(identifiers or (0,)) + sheet.columns(["id number", *USERNAMES]) + emails,
-        names=names,
-        mark=mark,
-        maximum=_maximum(sheet, mark, maximum),
-        numeric=(mark, maximum_column),
-        submitted=modified[0] if modified else None,
-    )
-
-
-def _last_modified_columns(header: SheetRow) -> tuple[int, ...]:
-    """Find Moodle's "Last modified (submission)" and "Last modified (grade)", in any language."""
-    bracketed = [k for k, heading in enumerate(header) if re.search(r"\w\s*[(（][^\d(（]+[)）]\s*$", heading)]
-    return tuple(bracketed[-2:]) if len(bracketed) > 1 and len(header) > 5 else ()
 
 
 def _blackboard(sheet: Sheet, wanted: ColumnNames) -> Layout:
-    items = _grade_items(sheet, _BLACKBOARD_ITEM)
-    mark = _mark_column(sheet, items, wanted)
-    points = items[mark]["points"] or ""
-    if shown := re.search("percentage|letter|text|complete", points, re.IGNORECASE):
-        raise UserError(
-            f"{sheet.path}: the column {sheet.header[mark]!r} shows {shown[0]}, not points. "
-            "Set its primary display to Score in Blackboard and download again."
-        )
-    number = re.search(r"\d[\d.,]*", points)
-    maximum = _maximum(sheet, mark, number[0] if number else "")
-    identifiers = sheet.columns([*USERNAMES, "student id", *EMAILS])
-    return Layout(identifiers, _name_columns(sheet), mark, maximum, tuple(items))
-
-
-def _brightspace(sheet: Sheet, wanted: ColumnNames) -> Layout:
-    items = _grade_items(sheet, _BRIGHTSPACE_ITEM)
-    mark = _mark_column(sheet, items, wanted)
-    maximum = re.search(r"Max[\W_]*Points[\W_]*([\d.,]+)", items[mark]["points"] or "", re.IGNORECASE)
+    items = grade_items(sheet.header, _BLACKBOARD_ITEM)
+    mark = mark_column(sheet, items, wanted)
+    heading = sheet.header[mark]
+    points = re.fullmatch(r"\D*(?P<number>\d[\d.,]*)?\s*(?P<shown>.*)", items[mark]["points"], re.DOTALL)
+    assert points
+    fix = "Set its primary display to Score in Blackboard and download again."
+    percentages = (cell for cell in column(sheet.rows, mark) if cell.endswith("%"))
+    if shown := next(iter(_SHOWS_OTHER.findall(items[mark]["points"]) or percentages), ""):
+        raise UserError(f"{sheet.path}: the column {heading!r} shows {shown}, not points. {fix}")
+    is_unknown = points["shown"] and not _SHOWS_POINTS.search(points["shown"])
+    unknown = f"In {heading!r}, {points['shown']!r} was taken to mean points. If it does not: {fix}"
+    identifiers, names = _blackboard_student_columns(sheet, range(min(items)))
     return Layout(
-        identifiers=sheet.columns(["username", "orgdefinedid", "org defined id", *EMAILS]),
-        names=_name_columns(sheet),
-        mark=mark,
-        maximum=_maximum(sheet, mark, maximum[1] if maximum else ""),
-        numeric=tuple(items),
-        left_out=sheet.columns([*FULL_NAMES, *NAME_PARTS, *EMAILS]),
+        identifiers,
+        names,
+        mark,
+        maximum=read_maximum(sheet, mark, points["number"] or ""),
+        uploaded=tuple(sorted({*identifiers, *names, mark})),
+        warnings=(unknown,) if is_unknown else (),
     )
 
 
+def _blackboard_student_columns(sheet: Sheet, before_items: range) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Return the identifiers and the names. The order is last name, first name, username and student id."""
+    if sheet.columns(USERNAMES):
+        return sheet.columns([*USERNAMES, "student id", *EMAILS]), _name_columns(sheet)
+    any_word = re.compile(r"\S+")
+    if 2 in identifying(sheet.rows, before_items, any_word) and not identifying(sheet.rows, [0, 1], STUDENT_NUMBER):
+        return (2, *identifying(sheet.rows, before_items[3:4], any_word)), (1, 0)
+    usernames = identifying(sheet.rows, before_items, USERNAME, STUDENT_NUMBER, EMAIL)
+    if not usernames:
+        raise UserError(f"{sheet.path} has no column of usernames, which Blackboard needs. Download it again.")
+    return usernames, naming(sheet.rows, before_items)
+
+
+def _brightspace(sheet: Sheet, wanted: ColumnNames) -> Layout:
+    english = grade_items(sheet.header, _BRIGHTSPACE_ITEM)
+    items = english or _translated_brightspace_items(sheet.header, wanted)
+    mark = mark_column(sheet, items, wanted)
+    pattern = r"Max[\W_]*Points[\W_]*([\d.,]+)" if english else r":\s*(\d[\d.,]*)"
+    maximum = re.search(pattern, items[mark]["points"], re.IGNORECASE)
+    width = len(sheet.header)
+    marked = reversed(_marked_with_hash(sheet.rows, width))  # the username, which is the key, comes second
+    keys = tuple(dict.fromkeys([*sheet.columns(["username"]), *marked, *sheet.columns(_BRIGHTSPACE_IDS)]))
+    if not keys:
+        raise UserError(f"{sheet.path} has neither usernames nor org defined ids. Export it again with both.")
+    others = [k for k in range(min(items)) if k not in keys]
+    ends = sheet.columns(["end of line indicator"]) or [k for k in [width - 1] if "#" in column(sheet.rows, k)]
+    assumed = f"The marks go under {sheet.header[mark]!r}. If that is another assignment's column, give --column."
+    return Layout(
+        identifiers=keys + (sheet.columns(EMAILS) or identifying(sheet.rows, others, EMAIL)),
+        names=_name_columns(sheet) if english else naming(sheet.rows, others)[::-1],
+        mark=mark,
+        maximum=read_maximum(sheet, mark, maximum[1] if maximum else ""),
+        uploaded=tuple(sorted({*keys, mark, *ends})),
+        warnings=() if english or wanted.column else (assumed,),
+    )
+
+
+def _marked_with_hash(rows: Sequence[SheetRow], width: int) -> list[int]:
+    """Return the columns of Brightspace's identifiers, which come first and start with #."""
+    return [k for k in range(min(width - 1, 3)) if any(re.match(r"#\w", cell) for cell in column(rows, k))]
+
+
+def _translated_brightspace_items(header: SheetRow, wanted: ColumnNames) -> Items:
+    """Take the words between a wanted title and <...> for the translation of "Points Grade"."""
+    items = grade_items(header, _TRANSLATED_BRIGHTSPACE_ITEM)
+    for item in items.values():
+        for title in titles(wanted):
+            if re.fullmatch(rf"{re.escape(title)} \D+", normalise_text(item["title"])):
+                item["title"] = title
+    return items
+
+
 def _plain_list(sheet: Sheet, wanted: ColumnNames) -> Layout:
-    identifiers = sheet.columns([*NUMBERS, *USERNAMES, *EMAILS])
+    headed = sheet.columns([*NUMBERS, *USERNAMES, *EMAILS])
     names = _name_columns(sheet)
-    items = {k: {"title": heading} for k, heading in enumerate(sheet.header) if k not in identifiers + names}
-    has_mark = wanted.column or _matching_columns(sheet, items, wanted)
-    mark = _mark_column(sheet, items, wanted) if has_mark else None
-    return Layout(identifiers, names, mark)
+    items = {k: {"title": heading} for k, heading in enumerate(sheet.header) if k not in headed + names}
+    mark = mark_column(sheet, items, wanted) if wanted.column or matching_columns(sheet, items, wanted) else None
+    others = [k for k in items if k != mark]
+    identifiers = headed
+    if not sheet.columns([*NUMBERS, *USERNAMES]):
+        identifiers += identifying(sheet.rows, others, STUDENT_NUMBER, USERNAME, EMAIL)
+        found = naming(sheet.rows, [k for k in range(len(sheet.header)) if k not in identifiers and k != mark])
+        names = found if set(names) < set(found) else names  # in German, Name is only half of Name and Vorname
+    return Layout(
+        identifiers, names, mark, warnings=_columns_passed_over(sheet, others if mark is None else [], wanted)
+    )
+
+
+def _columns_passed_over(sheet: Sheet, columns: list[int], wanted: ColumnNames) -> tuple[str, ...]:
+    """Warn of headings such as "Assignment: hw (Real)", by which an unknown kind of sheet may mean this assignment."""
+    similar = [
+        repr(sheet.header[k])
+        for k in columns
+        if any(f" {title} " in f" {normalise_text(sheet.header[k])} " for title in titles(wanted))
+    ]
+    warning = (
+        f"{sheet.path} was read as a plain list, so the marks go into a new column, unscaled, and not under "
+        f"{listed(similar)}. To put them there, give --column."
+    )
+    return (warning,) if similar else ()
 
 
 def _name_columns(sheet: Sheet) -> tuple[int, ...]:
     parts = sheet.columns(NAME_PARTS)
     return parts if len(parts) > 1 else sheet.columns(FULL_NAMES)[:1] + parts
-
-
-def _short_headings(header: SheetRow) -> list[str]:
-    """Replace very long cells with empty ones, because the regular expressions would be slow on them."""
-    return [heading.strip() if len(heading) < 500 else "" for heading in header]
-
-
-def _grade_items(sheet: Sheet, pattern: re.Pattern[str]) -> dict[int, dict[str, str]]:
-    """Return the parts of each heading that matches the pattern, by the position of its column."""
-    matches = map(pattern.fullmatch, _short_headings(sheet.header))
-    return {k: found.groupdict() for k, found in enumerate(matches) if found}
-
-
-def _matching_columns(sheet: Sheet, items: dict[int, dict[str, str]], wanted: ColumnNames) -> list[int]:
-    if wanted.column:
-        column = normalise_id(wanted.column)
-        if same := [k for k, item in items.items() if column in (normalise_id(sheet.header[k]), item.get("id"))]:
-            return same
-    titles = (
-        {normalise_text(wanted.column)}
-        if wanted.column
-        else {normalise_text(wanted.assignment), normalise_text(wanted.title)}
-    )
-    return [k for k, item in items.items() if normalise_text(item["title"]) in titles - {""}]
-
-
-def _mark_column(sheet: Sheet, items: dict[int, dict[str, str]], wanted: ColumnNames) -> int:
-    """Return the position of the assignment's column. Raise `UserError` unless exactly one column fits."""
-    found = _matching_columns(sheet, items, wanted)
-    if len(found) == 1:
-        return found[0]
-    name = " or ".join(map(repr, [wanted.column] if wanted.column else filter(None, [wanted.assignment, wanted.title])))
-    if not items:
-        raise UserError(f"{sheet.path} has no column of marks. Add one for {name}, in the LMS if it is from there.")
-    choices = listed((repr(sheet.header[k]) for k in found or items), most=12)
-    problem = "several columns" if found else "no column"
-    raise UserError(f"{sheet.path} has {problem} called {name}. Give --column with one of {choices}.")
-
-
-def _maximum(sheet: Sheet, mark: int, text: str) -> float | None:
-    if not text.strip():
-        return None
-    if (value := read_number(text)) is None or value < 0:
-        raise UserError(
-            f"{sheet.path}: the maximum of {sheet.header[mark]!r} is {text[:40]!r}, which is not clearly one number. "
-            "Write it like 1000 or 12.5."
-        )
-    return value or None

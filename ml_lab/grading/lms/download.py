@@ -9,8 +9,11 @@ from ml_lab._support.errors import UserError
 from ml_lab.grading.lms.file_names import READERS, merge_by_student
 from ml_lab.grading.lms.folders import plain_folder
 from ml_lab.grading.lms.matching import match_submissions
-from ml_lab.grading.lms.records import Download, HandedIn, Roster, Submission
+from ml_lab.grading.lms.records import CANVAS, MOODLE, Download, HandedIn, Roster, Submission
+from ml_lab.grading.lms.roster import in_code_page_of, roster_warnings
+from ml_lab.grading.lms.site_patterns import Mentions
 from ml_lab.grading.lms.students import reserve_unique_id, students_of
+from ml_lab.grading.lms.worksheet import Worksheet
 
 _MAX_DEPTH = 4  # of the folders around an LMS's download
 _MAX_NAME = 1000  # characters in a path; no LMS writes a longer one
@@ -22,12 +25,31 @@ def sort_download(
     """Group the files by student. `entries` are POSIX paths, and `matches` is the sheet given with --match."""
     files = sorted({entry for entry in entries if entry and not entry.endswith("/")})
     system, submissions = _recognise(files, assignment)
-    if roster and system and roster.system not in ("", system):
-        raise UserError(
-            f"{roster.path} is a sheet from {roster.system}, but the submissions are from {system}. "
-            f"Give --roster the sheet that {system} exports."
+    if roster is None:
+        return Download(
+            system, students_of(match_submissions(system, submissions, None, None, matches), system, None, None)
         )
-    return Download(system, students_of(match_submissions(system, submissions, roster, matches), system, roster))
+    if system and roster.system not in ("", system):
+        submissions = plain_folder(files, assignment)
+        if system != CANVAS or not _mostly_mention_students(submissions, roster):
+            raise UserError(
+                f"{roster.path} is a sheet from {roster.system}, but the submissions are from {system}. "
+                f"Give --roster the sheet that {system} exports."
+            )
+        system = ""
+    names = [work.name if system else work.id for work in submissions]
+    roster = in_code_page_of(roster, " ".join(names))
+    worksheet = Worksheet(roster, names) if roster.system == MOODLE else None
+    matched = match_submissions(system, submissions, roster, worksheet, matches)
+    students = students_of(matched, system, roster, worksheet)
+    warnings = roster_warnings(roster, system) + (worksheet.warnings(students) if worksheet else [])
+    return Download(system, students, tuple(warnings))
+
+
+def _mostly_mention_students(submissions: list[Submission], roster: Roster) -> bool:
+    """Say whether names such as hw_1234567_2_final.ipynb only look like Canvas's, and hold the roster's ids."""
+    mentions = Mentions(roster.people, roster.wanted.assignment, without_keys=roster.system == MOODLE)
+    return 2 * sum(bool(mentions.identified_in(work.id)) for work in submissions) > len(submissions)
 
 
 def _recognise(entries: list[str], assignment: str) -> tuple[str, list[Submission]]:

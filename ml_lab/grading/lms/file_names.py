@@ -23,6 +23,7 @@ _CANVAS_ANONYMOUS = re.compile(
 )
 _MOODLE = re.compile(r"(?P<name>[^/]*?)_(?P<id>\d+)_assignsubmission_[a-z0-9]+(?:_?/|_)(?=.)")
 _BLACKBOARD = re.compile(r"(?P<head>[^/]+?_[^/]+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|[_/](?P<name>.+))")
+_ANY_BLACKBOARD_TIME = re.compile(r"_(?P<time>\d{4}(?:-\d\d){5})(?:(?P<receipt>\.txt$)|[_/])")
 _BRIGHTSPACE = re.compile(
     r"(?P<id>\d+)-\d+ - (?P<name>[^/]+?) - (?P<time>(?=(?:(?! - )[^/])*\d{4})(?:(?! - )[^/])+)(?:/| - )(?=.)"
 )
@@ -102,12 +103,25 @@ def _blackboard(paths: Mapping[str, str], assignment: str) -> _Found:
     result: _Found = dict.fromkeys(matches)
     for entry, found in matches.items():
         if found["name"]:
-            day = found["time"][:10]
-            time_of_day = found["time"][11:].replace("-", ":")
-            file = HandedIn(entry, found["name"], read_time(f"{day} {time_of_day}"))
+            file = HandedIn(entry, found["name"], _blackboard_time(found["time"]))
             identities = tuple((found["head"][length:], "") for length in title_lengths)
             result[entry] = Submission(identities[0][0], "", (file,), identities=identities)
     return result
+
+
+def with_blackboard_times(work: Submission) -> Submission:
+    """Read the times in a download whose names Blackboard has translated, and leave out its receipts."""
+    files = []
+    for file in work.files:
+        if not (found := _ANY_BLACKBOARD_TIME.search(file.entry)):
+            files.append(file)
+        elif not found["receipt"]:
+            files.append(replace(file, name=file.entry[found.end() :], time=_blackboard_time(found["time"])))
+    return replace(work, files=tuple(files))
+
+
+def _blackboard_time(text: str) -> datetime | None:
+    return read_time(f"{text[:10]} {text[11:].replace('-', ':')}")
 
 
 def _brightspace(paths: Mapping[str, str], assignment: str) -> _Found:

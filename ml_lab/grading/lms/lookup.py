@@ -1,11 +1,12 @@
 """Looking people up in a roster."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from ml_lab.grading.lms.records import Person
-from ml_lab.grading.parsing.normalise import id_without_zeros, name_forms, normalise_id, words
+from ml_lab.grading.parsing.normalise import id_without_zeros, name_forms, normalise_id, plain_words, words
+
+_MOST_SUGGESTED = 20  # a word that more people share says nothing about whose a file is
 
 
 class Directory:
@@ -48,7 +49,8 @@ class Directory:
         """Return the people who share most words with the text. They are only suggested, never matched."""
         counts: dict[Person, int] = defaultdict(int)
         for word in sorted(_search_words(text)):
-            for person in self._words.get(word, []):
+            people = self._words.get(word, [])
+            for person in people if len(people) <= _MOST_SUGGESTED else ():
                 counts[person] += 1
         most = max(counts.values(), default=0)
         return [person for person, count in counts.items() if count == most]
@@ -56,5 +58,4 @@ class Directory:
 
 def _search_words(*texts: str) -> set[str]:
     """Return the words of the texts, without accents, initials and the domains of email addresses."""
-    joined = unicodedata.normalize("NFKD", " ".join(text.partition("@")[0] for text in texts))
-    return {word for word in words("".join(c for c in joined if not unicodedata.combining(c))) if len(word) > 1}
+    return {word for text in texts for word in plain_words(text.partition("@")[0]) if len(word) > 1}

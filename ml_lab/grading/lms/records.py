@@ -33,6 +33,10 @@ class Student:
     aliases: frozenset[str] = frozenset()  # the id, and any other name or identifier that only this student has
     rows: tuple[int, ...] = ()  # positions in Roster.cells: several for a team
     prefix: str = ""  # how a file's name must start for the LMS to return it to this student
+    unsettled: tuple[str, ...] = ()  # doubts that keep their mark from being final, each with how to settle it
+    time_problem: str = ""  # why the LMS's time of handing in cannot be used
+    due: datetime | None = None  # their due time in Moodle, with any override or extension; without a zone
+    due_problem: str = ""  # why Moodle's due time for them cannot be used
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Download:
 
     system: str
     students: tuple[Student, ...]
+    warnings: tuple[str, ...] = ()  # about how the roster was understood
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,6 @@ class Person:
     key: str  # the identifier by which the LMS matches an uploaded row to a student
     name: str
     identifiers: tuple[str, ...]
-    submitted: str = ""  # the submission time in Moodle's worksheet, not yet parsed
     is_test_student: bool = False  # Canvas's "Test Student", from whom no work is expected
 
 
@@ -75,9 +79,18 @@ class Layout:
     names: tuple[int, ...]  # in the order in which they are shown
     mark: int | None  # the assignment's column, which a plain list need not have yet
     maximum: float | None = None  # the points that the LMS gives for full marks
-    numeric: tuple[int, ...] = ()  # columns of numbers, whose decimal commas become points in the upload
-    submitted: int | None = None  # Moodle's column of submission times
-    left_out: tuple[int, ...] = ()  # columns that the LMS exports but does not import
+    uploaded: tuple[int, ...] = ()  # the columns that go back to an LMS
+    points_row: int | None = None  # Canvas's row of maxima
+    warnings: tuple[str, ...] = field(default=(), compare=False)  # about what had to be assumed
+
+
+@dataclass(frozen=True)
+class ColumnNames:
+    """The names under which the assignment's column is looked for."""
+
+    assignment: str
+    title: str
+    column: str | None
 
 
 @dataclass(frozen=True)
@@ -86,6 +99,7 @@ class Roster:
 
     path: Path
     system: str
+    wanted: ColumnNames
     column: str  # the heading of the assignment's column
     layout: Layout
     header: tuple[str, ...]

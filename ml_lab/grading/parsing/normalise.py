@@ -15,6 +15,11 @@ def normalise_text(text: str) -> str:
     return " ".join(words(text))
 
 
+def plain_words(text: str) -> tuple[str, ...]:
+    """Split into lower-case words without accents, which file names often lack."""
+    return words("".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)))
+
+
 def name_forms(name: str) -> set[str]:
     """Return the name without spaces, as Canvas writes it, in each rotation of its words.
 

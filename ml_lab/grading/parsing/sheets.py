@@ -44,15 +44,18 @@ class Sheet:
         return UserError(f"{self.path}, line {self.lines[row]}: {' '.join(message.split())}")
 
 
-def read_sheet(path: Path, score: Callable[[SheetRow, Sequence[SheetRow]], int], *, expected: str) -> Sheet:
+def read_sheet(
+    path: Path, score: Callable[[SheetRow, Sequence[SheetRow]], int], *, expected: str, known: str = ""
+) -> Sheet:
     """Read the table under the row that looks most like its header.
 
     `score` rates a row as a header, given a few of the rows below it. The best header also decides the separator and
     the worksheet. Counting separators would not do, because names and decimals hold commas too.
-    `expected` is the advice in the error message if every row scores zero.
+    `expected` is the advice in the error message if every row scores zero. `known` is text that the table is
+    expected to hold, by which a legacy code page can be told.
     """
     found = []  # for each separator or worksheet: the score of its best header, and the rows from that header on
-    grids, code_page = _grids(path)
+    grids, code_page = _grids(path, known)
     for grid in grids:
         top = [row for _, row in grid[: _HEADER_ROWS + 5]]
         # Of two rows with the same score, the one with more filled cells wins.
@@ -78,7 +81,7 @@ def csv_bytes(rows: Iterable[Iterable[str]], *, quote_all: bool = False, code_pa
 
 def _table(path: Path, grid: _Grid, code_page: str | None) -> Sheet:
     header = grid[0][1]
-    width = max(k for k, heading in enumerate(header) if heading.strip()) + 1
+    width = len(header)
     if width * len(grid) > _MAX_CELLS:
         raise _too_large(path)
     body = [(line, row + ("",) * (width - len(row))) for line, row in grid[1:] if row != header]
@@ -87,10 +90,11 @@ def _table(path: Path, grid: _Grid, code_page: str | None) -> Sheet:
             raise UserError(f"{path}, line {line}: more cells than headings. Put quotes round a cell with a separator.")
     used = [k for k in range(width) if header[k].strip() or any(row[k].strip() for _, row in body)]
     rows = tuple(tuple(row[k] for k in used) for _, row in body)
-    return Sheet(path, tuple(header[k].strip() for k in used), rows, tuple(line for line, _ in body), code_page)
+    headings = tuple(header[k].strip(" \t\r\n") for k in used)  # in a misread code page, other spaces may be letters
+    return Sheet(path, headings, rows, tuple(line for line, _ in body), code_page)
 
 
-def _grids(path: Path) -> tuple[list[_Grid], str | None]:
+def _grids(path: Path, known: str) -> tuple[list[_Grid], str | None]:
     """Return a grid for each worksheet or for each possible separator, and the file's code page if it has one."""
     try:
         with path.open("rb") as file:
@@ -101,7 +105,7 @@ def _grids(path: Path) -> tuple[list[_Grid], str | None]:
         raise _too_large(path)
     if data.startswith(b"PK\x03\x04"):
         return _worksheets(path, data), None
-    text, code_page = decode(data)
+    text, code_page = decode(data, known)
     if "\0" in text:
         raise _not_a_sheet(path)
     separators = [separator for separator in ",;\t|" if separator == "," or separator in text]

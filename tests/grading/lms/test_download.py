@@ -5,8 +5,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml_lab._support.errors import UserError
-from ml_lab.grading.lms import HandedIn, feedback_name, sort_download
-from tests.helpers.lms_samples import ADA, BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, PLAIN, ROSTERS, class_of, roster_of
+from ml_lab.grading.lms import HandedIn, feedback_names, sort_download
+from tests.helpers.lms_samples import (
+    ADA,
+    BLACKBOARD,
+    BRIGHTSPACE,
+    CANVAS,
+    MOODLE,
+    PLAIN,
+    ROSTERS,
+    class_of,
+    matches,
+    roster_of,
+)
 
 UUID = "0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f"
 
@@ -103,23 +114,18 @@ def test_a_plain_file_is_matched_by_any_identifier(tmp_path, stem):
     assert class_of([f"{stem}.ipynb"], roster_of(tmp_path, PLAIN))[stem].name == "Ada Quill"
 
 
-def test_moodles_worksheet_gives_the_time_or_a_note(tmp_path):
+def test_moodles_worksheet_gives_the_time_or_the_problem(tmp_path):
     assert class_of([ADA["Moodle"]], roster_of(tmp_path, MOODLE))["4401"].files[0].time == october(23, 20)["time"]
     unclear = roster_of(tmp_path, MOODLE.replace("Thursday, 1 October 2026", "01/10/2026"))
     student = class_of([ADA["Moodle"]], unclear)["4401"]
     assert student.files[0].time is None
-    assert "without a guess" in student.notes[0]
+    assert "without a guess" in student.time_problem
 
 
 def test_a_moodle_team_is_not_the_participant_with_its_number(tmp_path):
     roster = roster_of(tmp_path, MOODLE.replace("Status", "Group").replace("Submitted", "Owls"))
     students = class_of(["Owls_4403_assignsubmission_file/r.ipynb"], roster)
     assert {student.name: student.rows for student in students.values()} == {"Owls": (0, 1), "Cy Moss": (2,)}
-
-
-def matches(folder, *rows):
-    (folder / "match.csv").write_text("\n".join(["submission,student", *rows]))
-    return folder / "match.csv"
 
 
 def test_two_students_of_one_name_are_reported_and_can_be_settled(tmp_path):
@@ -175,27 +181,6 @@ def test_another_systems_roster_is_refused(tmp_path):
         class_of([ADA["Canvas"]], roster_of(tmp_path, MOODLE))
 
 
-@pytest.mark.parametrize(
-    ("entries", "name"),
-    [
-        (["q_LATE_101_9002_r.ipynb", "q_LATE_101_9001_data.csv"], "q_LATE_101_9002_feedback.html"),
-        (["zip/" + ADA["Moodle"]], "Ada Quill_4401_assignsubmission_file/feedback.html"),
-        (["A_1_assignsubmission_file_r.ipynb"], "A_1_assignsubmission_file_feedback.html"),
-        ([ADA["Blackboard"]], "aquill.html"),
-        (["~A: B?_1_assignsubmission_file/r.ipynb"], "A- B-_1_assignsubmission_file/feedback.html"),
-        (["5-7 - Ada - Oct 1, 2026 905 p.m./r.ipynb"], "5-7 - Ada - Oct 1, 2026 905 p.m./feedback.html"),
-        (["con.ipynb"], "-con-1143da2b.html"),
-        (
-            [ADA["Brightspace"], "50101-7701 - Ada Quill - Oct 1, 2026 905 PM/r.ipynb"],
-            "50101-7701 - Ada Quill - Oct 1, 2026 1120 PM/feedback.html",
-        ),
-    ],
-)
-def test_feedback_is_named_so_that_the_lms_returns_it(entries, name):
-    download = sort_download(entries, None, None)
-    assert feedback_name(download, download.students[0]) == name
-
-
 PARTS = ["_", "/", " - ", "..", "\\", ":", "a", "A", "é", "12", "LATE_", "_1_2_", "_3_assignsubmission_file", ".ipynb"]
 
 
@@ -204,6 +189,6 @@ def test_no_file_is_lost_and_ids_and_feedback_names_are_distinct_and_safe(entrie
     download = sort_download(entries, None, None)
     kept = [file.entry for student in download.students for file in student.files]
     assert sorted(kept) == sorted({entry for entry in entries if not entry.endswith("/")})
-    names = {feedback_name(download, student).casefold() for student in download.students}
+    names = {name.casefold() for name in feedback_names(download).values()}
     assert len(names) == len({student.id for student in download.students}) == len(download.students)
     assert not any("\\" in name or {"", ".."} & set(name.split("/")) for name in names)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml_lab._support.errors import UserError
-from ml_lab.grading.lms import read_roster, upload_sheet
+from ml_lab.grading.lms import read_roster, sort_download, upload_sheet
 from ml_lab.grading.parsing import sheets
 from tests.helpers.lms_samples import (
     ADA,
@@ -86,6 +86,99 @@ def test_a_name_in_another_code_page_is_uploaded_unchanged(tmp_path, name, encod
     assert cells(upload.decode(encoding)) == [["ID", "Name", "ridge_lasso"], ["7", name, "8.00"]]
 
 
+CODE_PAGES = {
+    "cp1250": ("Jiří Dvořák", "Łukasz Żak"),
+    "cp1251": ("Анна Петрова", "Иван Ёлкин"),
+    "cp1252": ("Íñigo Muñoz", "Søren Ærø"),
+    "cp1253": ("Άννα Παππά", "Νίκος Ζήσης"),
+    "cp1254": ("Ayşe Yıldız", "Çağrı Öz"),
+    "cp932": ("田中 ポール", "佐藤 あ"),
+    "gbk": ("王 小伟", "李 明华"),
+    "cp949": ("김 민준", "이 서연"),
+}
+
+
+@pytest.mark.parametrize("code_page", CODE_PAGES)
+@pytest.mark.parametrize("pattern", ["{} _4401_assignsubmission_file/r", "5-7 - {} - Oct 1, 2026 905 PM/r", "{}.ipynb"])
+def test_a_name_in_the_download_tells_the_rosters_code_page(tmp_path, code_page, pattern):
+    first, second = CODE_PAGES[code_page]
+    roster = roster_of(tmp_path, f"ID,Name\n7,{first}\n8,{second}\n".encode(code_page))
+    download = sort_download([pattern.format(first)], roster, None)
+    assert {student.rows: student.name for student in download.students} == {(0,): first, (1,): second}
+    assert f"Check these names: {first}, {second}." in download.warnings[-1]
+    upload, _ = upload_sheet(roster, {student: 8 for student in download.students if student.files}, maximum=16)
+    assert upload == f"ID,Name,ridge_lasso\r\n7,{first},8.00\r\n8,{second},\r\n".encode(code_page)
+
+
+@pytest.mark.parametrize("code_page", CODE_PAGES)
+def test_without_that_help_a_garbled_name_is_not_shown_and_the_instructor_is_told(tmp_path, code_page):
+    first, second = CODE_PAGES[code_page]
+    roster = roster_of(tmp_path, f"ID,Name\n7,{first}\n8,{second}\n9,Cy Moss\n".encode(code_page))
+    download = sort_download(["7.ipynb"], roster, None)
+    shown = {"cp1252": [first, second], "cp1254": ["Ayþe Yýldýz", "Çaðrý Öz"]}.get(code_page, ["", ""])
+    assert [student.name for student in download.students] == [*shown, "Cy Moss"]
+    assert "was read as" in download.warnings[0]
+    assert "save the roster as CSV UTF-8" in download.warnings[0]
+
+
+def test_the_assignments_title_tells_the_code_page_of_its_column(tmp_path):
+    (tmp_path / "r.csv").write_bytes(CANVAS.replace("Ridge", "Регрессия").replace("ö", "o").encode("cp1251"))
+    assert read_roster(tmp_path / "r.csv", assignment="r", title="Регрессия", column=None).column == "Регрессия (901)"
+
+
+@pytest.mark.parametrize(
+    ("system", "header"),
+    [
+        ("Blackboard", "Apellidos,Nombre,Usuario,Número,Acceso,Disponible,Ridge [Puntos totales: 10 Puntuación] |7"),
+        ("Blackboard", "Nachname,Vorname,Benutzer,Nr,Zugriff,Verfügbar,Ridge [Punkte: bis zu 10 Punktzahl] |7"),
+        ("Blackboard", "姓氏,名字,用户名,学生 ID,上次访问,可用性,Ridge [总分: 10 分数] |7"),
+        ("Brightspace", "Code,Utilisateur,Nom,Prénom,Ridge Note en points <Numérique Maximum:10>,Fin de ligne"),
+        ("Brightspace", "OrgDefinedId,Usuario,Apellido,Nombre,Ridge Puntos <Numérico Máx:10 Peso:5>,Fin de línea"),
+        ("", "Matrikelnummer,Vollständiger Name,Adresse"),
+    ],
+)
+def test_a_translated_sheet_is_known_by_its_structure(tmp_path, system, header):
+    english = roster_of(tmp_path, ROSTERS[system])
+    roster = roster_of(tmp_path, header + "\n" + ROSTERS[system].split("\n", 1)[1])
+    assert (roster.system, roster.layout, roster.people) == (system, english.layout, english.people)
+
+
+def test_a_list_in_another_language_has_its_names_in_two_columns(tmp_path):
+    roster = roster_of(
+        tmp_path, "Liste\nName;Vorname;Kennung;Matrikel\nQuill;Ada;aquill;100001\nFenn;Bo;bfenn;100002\n"
+    )
+    assert [(p.name, p.identifiers) for p in roster.people][1] == ("Fenn Bo", ("bfenn", "100002"))
+
+
+@pytest.mark.parametrize(
+    ("sheet", "entry", "warning"),
+    [
+        ("Name,Email,Assignment: Ridge (Real)\nAda Quill,aquill@x.org,-", "", "not under 'Assignment: Ridge (Real)'"),
+        (
+            PLAIN,
+            "Moodle",
+            "read as a plain list. So the marks in the column 'ridge_lasso' of upload.csv are not scaled",
+        ),
+        (PLAIN, "Canvas", "give --roster its export"),
+        (CANVAS.replace("Section,", "Sección,"), "Canvas", "no column Section"),
+        (BLACKBOARD.replace("Score", "分数"), "Blackboard", "'分数' was taken to mean points"),
+        (BRIGHTSPACE.replace("Points Grade", "Note"), "Brightspace", "The marks go under 'Ridge Note <"),
+    ],
+)
+def test_what_had_to_be_assumed_about_a_sheet_is_a_warning(tmp_path, sheet, entry, warning):
+    (found,) = sort_download([ADA[entry]], roster_of(tmp_path, sheet), None).warnings
+    assert warning in found
+
+
+@pytest.mark.parametrize("system", ROSTERS)
+def test_an_ordinary_sheet_needs_no_warning(tmp_path, system):
+    assert sort_download([ADA[system]], roster_of(tmp_path, ROSTERS[system]), None).warnings == ()
+
+
+def test_a_filled_column_without_a_heading_is_kept(tmp_path):
+    assert roster_of(tmp_path, "ID,Name,,\n7,Ada,ill,\n").cells == (("7", "Ada", "ill"),)
+
+
 @pytest.mark.parametrize("system", ROSTERS)
 @pytest.mark.parametrize("case", [str.upper, str.lower])
 def test_headings_may_be_in_any_case(tmp_path, system, case):
@@ -148,6 +241,9 @@ def test_the_assignments_id_names_a_column(tmp_path):
         (CANVAS.replace('"Quill, Ada"', "Quill, Ada"), "line 4: more cells than headings"),
         (MOODLE.replace("Maximum Grade", "Scale").replace("10.00", "Pass"), "no maximum grade"),
         (BLACKBOARD.replace("Score", "Letter"), "shows Letter"),
+        (BLACKBOARD.replace("Score", "Porcentaje"), "shows Porcentaje"),
+        (BLACKBOARD.replace("Score", "百分比").replace("7.25", "72.5%"), "shows 72.5%"),
+        (BRIGHTSPACE.replace("Points Grade", "2 Note"), "no column called"),
         (PLAIN.split("\n")[0], "lists no students"),
         ("", "no row of headings"),
         ("ann\nbob\n", "no row of headings"),
