@@ -7,6 +7,7 @@ import contextlib
 import io
 import linecache
 import sys
+import threading
 import traceback
 import warnings
 from abc import ABC, abstractmethod
@@ -18,6 +19,7 @@ from typing import Any
 # A call made from inside these modules is not held against the answer. This module is among them, which is how
 # `exempt_callback` works.
 _EXEMPT_MODULES = ("importlib", "_frozen_importlib", "ml_lab.sandbox", __name__)
+_running: list["_CallMonitor"] = []  # the monitors of the calls that are under way
 
 
 @dataclass(frozen=True)
@@ -61,11 +63,14 @@ def observe(
     value = None
     error = None
     profiler = sys.getprofile()
+    threads_profiler = threading.getprofile()
     with (
         warnings.catch_warnings(record=True, action="default") as caught,
         contextlib.redirect_stdout(printed),
         contextlib.redirect_stderr(printed),
     ):
+        _running.append(monitor)
+        watch_new_threads()
         sys.setprofile(monitor)
         try:
             value = answer(*args, **kwargs)
@@ -73,8 +78,20 @@ def observe(
             error = raised
         finally:
             _restore_profiler(profiler)
+            _running.remove(monitor)
+            threading.setprofile(threads_profiler)
     warning = f"{caught[0].category.__name__}: {caught[0].message}" if caught else ""
     return Outcome(value, error, failing_line(answer, error), monitor.forbidden_call, warning)
+
+
+def watch_new_threads() -> None:
+    """Have each thread that starts from now on report its calls to whichever answer is being observed."""
+
+    def report(frame: FrameType, event: str, argument: Any) -> None:
+        for monitor in _running[-1:]:
+            monitor(frame, event, argument)
+
+    threading.setprofile(report)
 
 
 def exempt_callback(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -11,7 +11,6 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-_LIBC = ctypes.CDLL(None, use_errno=True)
 _LINUX_CAPABILITY_VERSION_3 = 0x20080522
 _CAP_DAC_READ_SEARCH = 2
 _SECCOMP_SET_MODE_FILTER = 1
@@ -25,7 +24,7 @@ _SIOCSPGRP = 0x8902
 # These system calls fail with EPERM.
 _REFUSED_CALLS = """
     socket connect bind io_uring_setup ptrace process_vm_readv process_vm_writev process_madvise pidfd_open pidfd_getfd
-    pidfd_send_signal tkill rt_sigqueueinfo rt_tgsigqueueinfo setpriority ioprio_set sched_setscheduler sched_setparam
+    pidfd_send_signal tkill rt_sigqueueinfo rt_tgsigqueueinfo setpriority ioprio_set
     sched_setattr migrate_pages move_pages shmget shmat shmctl msgget msgsnd msgrcv msgctl semget semop semtimedop
     semctl mq_open mq_unlink keyctl add_key request_key unshare setns bpf perf_event_open userfaultfd open_by_handle_at
     memfd_create memfd_secret fallocate truncate chown fchown lchown fchownat inotify_init inotify_init1
@@ -34,11 +33,11 @@ _REFUSED_CALLS = """
 # These fail with ENOSYS, as on an old kernel, because seccomp cannot inspect their arguments. The C library and
 # Python then fall back on older calls, whose arguments it can inspect.
 _UNSUPPORTED_CALLS = "clone3 openat2"
-# These do nothing, but report success. Landlock does not cover a file's mode and times, and a new process group
-# would outlive the run. They must not fail, because honest code such as shutil.copy calls them in passing.
+# These do nothing, but report success. Landlock does not cover a file's times, and a new process group
+# would outlive the run. They must not fail, because honest code such as shutil.copy and ZeroMQ calls them in passing.
 _IGNORED_CALLS = """
-    chmod fchmod fchmodat utime utimes utimensat futimesat setxattr lsetxattr fsetxattr removexattr lremovexattr
-    fremovexattr setsid setpgid
+    utime utimes utimensat futimesat setxattr lsetxattr fsetxattr removexattr lremovexattr
+    fremovexattr setsid setpgid sched_setscheduler sched_setparam
 """
 # fchmodat2, setxattrat, removexattrat and file_setattr also fail with ENOSYS. They are given by number, because an
 # older libseccomp does not know their names. Calls this recent have the same number on every architecture.
@@ -46,13 +45,15 @@ _UNSUPPORTED_CALL_NUMBERS = (452, 463, 466, 469)
 
 
 @cache
+def libc() -> Any:
+    """Return the C library. Windows cannot load it this way, so it is not done on import."""
+    return ctypes.CDLL(None, use_errno=True)
+
+
+@cache
 def why_unconfined() -> str:
     """Say why this machine cannot confine a process, or return an empty string."""
-    try:
-        import py_landlock
-
-        py_landlock.get_abi_version()
-    except Exception:
+    if not _landlock_version():
         return "this system has no Landlock"
     try:
         import pyseccomp
@@ -64,24 +65,45 @@ def why_unconfined() -> str:
     return ""
 
 
-def confine(*, folder: str, read: list[str], listed: list[str]) -> int:
-    """Confine this process and all its future children, and return the seccomp notification descriptor.
+def confine(*, folder: str, read: list[str], listed: list[str]) -> int | None:
+    """Confine this process and all its future children, as far as the system can. Return a descriptor, or None.
 
     The process may write in `folder`, read everything under the paths in `read`, and list the folders in `listed`.
-    Each attempt to start a process or a thread waits until the holder of the descriptor allows or refuses it.
+    Each attempt to start a process or a thread waits until the holder of the descriptor allows or refuses it. Linux
+    allows only one such holder, and under WSL2 the system is that one already.
     """
-    _drop_capabilities()
-    _restrict_files(folder, read, listed)
-    return _restrict_system_calls()
+    if _landlock_version():
+        _drop_capabilities()
+        _restrict_files(folder, read, listed)
+    if why_unconfined():
+        return None
+    try:
+        return _load_filter(_system_call_rules(notify=True), _SECCOMP_FILTER_FLAG_NEW_LISTENER)
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+    _load_filter(_system_call_rules(notify=False), 0)
+    return None
+
+
+@cache
+def _landlock_version() -> int:
+    """Return 0 if there is no Landlock."""
+    try:
+        import py_landlock
+
+        return int(py_landlock.get_abi_version())
+    except Exception:
+        return 0
 
 
 def _drop_capabilities() -> None:
     """Drop root's capabilities, except that of reading any file: Python may be installed in somebody's home."""
     header = (ctypes.c_uint32 * 2)(_LINUX_CAPABILITY_VERSION_3, 0)  # 0 means this process
     sets = (ctypes.c_uint32 * 6)()  # effective, permitted and inheritable: their low 32 bits, then their high ones
-    _LIBC.capget(header, sets)
+    libc().capget(header, sets)
     kept = sets[0] & (1 << _CAP_DAC_READ_SEARCH)
-    if _LIBC.capset(header, (ctypes.c_uint32 * 6)(kept, kept)):
+    if libc().capset(header, (ctypes.c_uint32 * 6)(kept, kept)):
         raise OSError(ctypes.get_errno(), "capabilities could not be dropped")
 
 
@@ -126,12 +148,11 @@ def _restrict_files(folder: str, read: list[str], listed: list[str]) -> None:
     os.close(rules)
 
 
-def _restrict_system_calls() -> int:
-    """Apply the seccomp filter, and return its notification descriptor."""
+def _system_call_rules(*, notify: bool) -> Any:
+    """Return the rules for seccomp. With `notify`, starting a process or a thread needs the fork server's consent."""
     import fcntl
     import socket
 
-    import py_landlock
     import pyseccomp as seccomp
     from pyseccomp import MASKED_EQ, NE, Arg
 
@@ -156,10 +177,13 @@ def _restrict_system_calls() -> int:
     add(refuse, "clone", Arg(0, MASKED_EQ, _CLONE_NEWUSER, _CLONE_NEWUSER))
     # RLIMIT_NPROC does not apply to root, and is shared by all of a user's programs. So the fork server is notified
     # of each new process or thread, and counts them itself.
-    add(seccomp.NOTIFY, "clone", Arg(0, MASKED_EQ, _CLONE_NEWUSER, 0))
-    add(seccomp.NOTIFY, "fork vfork")
+    if notify:
+        add(seccomp.NOTIFY, "clone", Arg(0, MASKED_EQ, _CLONE_NEWUSER, 0))
+        add(seccomp.NOTIFY, "fork vfork")
+    # Landlock does not cover a file's mode either. The fork server changes it, if the file is the process's own.
+    add(seccomp.NOTIFY if notify else seccomp.ERRNO(0), "chmod fchmod fchmodat")
 
-    version = py_landlock.get_abi_version()
+    version = _landlock_version()
     if version < 3:  # such a Landlock lets O_TRUNC empty a file that is opened only for reading
         for name, position in [("open", 1), ("openat", 2)]:
             for mode in (os.O_RDONLY, os.O_ACCMODE):
@@ -171,7 +195,7 @@ def _restrict_system_calls() -> int:
             add(refuse, "fcntl", Arg(1, MASKED_EQ, 0xFFFFFFFF, command))
         for command in (_FIOSETOWN, _SIOCSPGRP):
             add(refuse, "ioctl", Arg(1, MASKED_EQ, 0xFFFFFFFF, command))
-    return _load_filter(rules)
+    return rules
 
 
 class _FilterProgram(ctypes.Structure):
@@ -180,8 +204,8 @@ class _FilterProgram(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
-def _load_filter(rules: Any) -> int:
-    """Install a seccomp filter, and return the file descriptor on which its notifications arrive.
+def _load_filter(rules: Any, flags: int) -> int:
+    """Install a seccomp filter. If the flags ask for a listener, return the descriptor on which notifications arrive.
 
     pyseccomp's own `load` has no public way to get that descriptor. So pyseccomp only compiles the filter, and we
     pass it to the seccomp system call, which returns the descriptor.
@@ -194,10 +218,10 @@ def _load_filter(rules: Any) -> int:
             rules.export_bpf(writer)
         instructions = reader.read()
     program = _FilterProgram(len(instructions) // _BPF_INSTRUCTION_BYTES, instructions)
-    descriptor = _LIBC.syscall(
+    descriptor = libc().syscall(
         ctypes.c_long(seccomp.resolve_syscall(seccomp.Arch.NATIVE, "seccomp")),
         ctypes.c_ulong(_SECCOMP_SET_MODE_FILTER),
-        ctypes.c_ulong(_SECCOMP_FILTER_FLAG_NEW_LISTENER),
+        ctypes.c_ulong(flags),
         ctypes.byref(program),
     )
     if descriptor < 0:

@@ -25,7 +25,12 @@ from ml_lab.sandbox.usage import descendants, group_members, remove_folder
 
 CAN_FORK = sys.platform == "linux"  # macOS's system libraries are not safe to use after a fork
 
-_INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT", "WINDIR")
+_Variables = tuple[tuple[str, str], ...]
+_INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT")
+# Windows finds libraries by the PATH too, and confines nothing, so there it stays whole.
+_SYSTEM_PATH = os.environ.get("PATH", "") if sys.platform == "win32" else "/usr/local/bin:/usr/bin:/bin"
+# Python reads these as it starts, and multiprocessing can only pass on this process's own.
+_STARTUP_VARIABLES = {"PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
 # The server must import the same copy of ml_lab as the grader, even if the grader found it only because it is in the
 # working directory.
 _SERVER_SCRIPT = """import sys
@@ -43,8 +48,9 @@ class LaunchError(RuntimeError):
 class _Spawner:
     """Starts each process as a new interpreter."""
 
-    def __init__(self, modules: tuple[str, ...]) -> None:
+    def __init__(self, modules: tuple[str, ...], variables: _Variables) -> None:
         self.modules = modules
+        self.variables = variables
         self.folder = Path(tempfile.mkdtemp(prefix="ml-lab-")).resolve()
         self.closed = False
         self._lock = threading.Lock()
@@ -52,11 +58,15 @@ class _Spawner:
 
     def start(self, control: Connection, channel: Connection) -> int:
         """Start a process, and return its id. `control` leads to the grader, and `channel` to the process's peer."""
-        arguments = (control, channel, _environment(self.folder), self.modules)
-        process = multiprocessing.get_context("spawn").Process(target=run_spawned, args=arguments)
+        arguments = (control, channel, _environment(self.folder, self.variables), self.modules)
+        process = multiprocessing.get_context("spawn").Process(target=run_spawned, args=arguments, daemon=False)
+        # A Dask worker is a daemon, and multiprocessing forbids those to have children, lest they be left behind.
+        # Ours exit when their parent does.
+        multiprocessing.current_process().daemon = False
         with self._lock:
             if self.closed:
                 raise LaunchError("grading was stopped")
+            os.environ.update(_STARTUP_VARIABLES)
             process.start()
             self._running[process.pid or 0] = process
         return process.pid or 0
@@ -82,12 +92,9 @@ class _Spawner:
 
 
 class _ForkServer:
-    """The grader's connection to a fork server, whose own code is in `server.py`.
+    """The grader's connection to a fork server, whose own code is in `server.py`."""
 
-    The server is started with Popen, because multiprocessing does not let a Dask worker have child processes.
-    """
-
-    def __init__(self, modules: tuple[str, ...]) -> None:
+    def __init__(self, modules: tuple[str, ...], variables: _Variables) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="ml-lab-")).resolve()
         self._socket, server_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._lock = threading.Lock()
@@ -108,7 +115,7 @@ class _ForkServer:
                     *modules,
                 ],
                 cwd=self.folder,
-                env=_environment(self.folder),
+                env=_environment(self.folder, variables),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,
@@ -157,16 +164,16 @@ class _ForkServer:
 
 Launcher = _Spawner | _ForkServer
 
-_launchers: dict[tuple[bool, tuple[str, ...]], Launcher] = {}
+_launchers: dict[tuple[bool, tuple[str, ...], _Variables], Launcher] = {}
 _lock = threading.Lock()
 
 
-def launcher_for(modules: tuple[str, ...]) -> Launcher:
-    """Return a launcher whose processes have these modules imported. It is reused for later notebooks."""
+def launcher_for(modules: tuple[str, ...], variables: _Variables = ()) -> Launcher:
+    """Return a launcher whose processes have these modules imported and these variables set. It is reused."""
     with _lock:
-        key = (CAN_FORK, modules)
+        key = (CAN_FORK, modules, variables)
         if key not in _launchers or not _launchers[key].is_alive():
-            _launchers[key] = _ForkServer(modules) if CAN_FORK else _Spawner(modules)
+            _launchers[key] = _ForkServer(modules, variables) if CAN_FORK else _Spawner(modules, variables)
         return _launchers[key]
 
 
@@ -178,23 +185,28 @@ def close_launchers() -> None:
             _launchers.popitem()[1].close()
 
 
-def _environment(folder: Path) -> dict[str, str]:
-    """Return an environment that holds none of the instructor's own variables."""
+def _environment(folder: Path, variables: _Variables) -> dict[str, str]:
+    """Return an environment that holds the `variables` of the course's kernel, and none of the instructor's own."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
     path = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     return {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ} | {
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), _SYSTEM_PATH]),
         "PYTHONPATH": os.pathsep.join(str(Path(entry).resolve()) for entry in path),
         "PYTHONUSERBASE": site.getuserbase(),
         "HOME": str(folder),
         "USERPROFILE": str(folder),
         "LANG": "C.UTF-8",
-        "PYTHONUTF8": "1",
-        "PYTHONHASHSEED": "0",
+        **_STARTUP_VARIABLES,
         "PYTHONBREAKPOINT": "0",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "MPLCONFIGDIR": str(cache / "ml-lab" / "matplotlib"),  # rebuilding the font cache takes seconds
         **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+        "JOBLIB_MULTIPROCESSING": "0",  # scikit-learn then ignores n_jobs, which changes none of its results
+        "MALLOC_ARENA_MAX": "1",  # or each thread would reserve 64 MB of the memory limit
+        "PIP_NO_INDEX": "1",
+        "GIT_CONFIG_NOSYSTEM": "1",  # git stops if it may not read /etc/gitconfig
+        "USER": "student",  # for getpass, which may not read /etc/passwd
+        **dict(variables),
     }
 
 

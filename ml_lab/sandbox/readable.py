@@ -11,6 +11,7 @@ from ml_lab._support.package import PACKAGE
 
 _SYSTEM_PATHS = (
     *("/usr/lib", "/usr/lib64", "/usr/bin", "/usr/share", "/usr/local/lib", "/lib", "/lib64", "/bin"),
+    *("/usr/libexec", "/usr/include", "/usr/local/bin", "/usr/local/share"),
     *("/etc/ld.so.cache", "/etc/localtime", "/etc/fonts", "/etc/mime.types", "/etc/alternatives"),
     *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"),
     *("/dev/urandom", "/dev/random", "/dev/zero"),
@@ -18,10 +19,11 @@ _SYSTEM_PATHS = (
 
 
 @lru_cache(maxsize=8)
-def readable_paths(private: tuple[str, ...], allowed: tuple[str, ...]) -> dict[str, list[str]]:
+def readable_paths(private: tuple[str, ...], allowed: tuple[str, ...], kernel_path: str = "") -> dict[str, list[str]]:
     """Return the paths to `read`, with all that is below them, and the folders that may only be `listed`.
 
-    The `private` folders are left out, and so is all of ml_lab but the `allowed` subpackages.
+    The `private` folders are left out, and so is all of ml_lab but the `allowed` subpackages. `kernel_path` is the
+    PYTHONPATH that the course's kernel sets.
     """
     secrets = {Path(path).resolve() for path in private}
     prefixes = {Path(path).resolve() for path in (sys.prefix, sys.base_prefix)}
@@ -29,6 +31,7 @@ def readable_paths(private: tuple[str, ...], allowed: tuple[str, ...]) -> dict[s
     installed += [Path(folder).resolve() for folder in (*site.getsitepackages(), site.getusersitepackages())]
     # Unless Python runs with -P, sys.path[0] is the script's folder or the working directory, and not a library.
     import_path = [Path(folder).resolve() for folder in sys.path[0 if sys.flags.safe_path else 1 :] if folder]
+    installed += [Path(folder).resolve() for folder in kernel_path.split(os.pathsep) if Path(folder).is_absolute()]
     package_copies = {(folder / "ml_lab").resolve() for folder in import_path + installed} | {PACKAGE}
     package_copies = {copy for copy in package_copies if os.access(copy, os.X_OK) and copy.is_dir()}
     # A copy of ml_lab with solutions/ beside it is in a checkout of the repository, all of which is private.

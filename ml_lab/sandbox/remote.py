@@ -15,6 +15,8 @@ from ml_lab._support.files import MB
 from ml_lab.sandbox import wire
 from ml_lab.sandbox.limits import MESSAGE_BYTES
 
+_FORBIDDEN_CALLS = ("the reference", "scikit-learn")
+
 
 class ChannelBroken(BaseException):
     """The other process has gone, or has violated the protocol.
@@ -30,6 +32,8 @@ class Peer:
         self.connection = connection
         self.take_printed = take_printed  # returns what this process has printed since it was last called
         self.failure = ""  # why the channel can no longer be used
+        # During a hidden test, this is the student's code. The other process may put only text from it in feedback.
+        self.quotable: str | None = None
         self._exported: list[Callable[..., Any]] = []  # the functions sent; the other side calls them by index
         self._lock = threading.RLock()
 
@@ -67,9 +71,7 @@ class Peer:
                 if reply["arguments"] is not None:
                     wire.update((args, kwargs), reply["arguments"])
                 print(str(reply["printed"]), end="")
-                error = _rebuild_exception(*reply["error"]) if reply["error"] else None
-                remarks = [str(text)[:500] for text in reply["remarks"]]
-                return Outcome(reply["value"], error, *remarks)
+                return self._outcome(reply)
             except Exception:
                 raise self.mark_broken() from None
         finally:
@@ -79,6 +81,18 @@ class Peer:
         """Record the first cause of the channel's failure, and return an exception for the caller to raise."""
         self.failure = self.failure or cause
         return ChannelBroken(self.failure)
+
+    def _outcome(self, reply: dict[str, Any]) -> Outcome:
+        """Decode the reply to a call. In a hidden test, drop any text in which an answer could report its inputs."""
+        line, forbidden_call, warning = (str(text)[:500] for text in reply["remarks"])
+        name, base_name, message = reply["error"] or ("", "", "")
+        if self.quotable is not None:
+            line = line if line in map(str.strip, self.quotable.splitlines()) else ""
+            forbidden_call = forbidden_call if forbidden_call in ("", *_FORBIDDEN_CALLS) else "ml_lab"
+            warning = ""
+            name = name if name == "LinAlgError" or f"class {name}(" in self.quotable else ""
+        error = _rebuild_exception(name, base_name, message) if reply["error"] else None
+        return Outcome(reply["value"], error, line, forbidden_call, warning)
 
     def _run_call(self, function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any], watch: Any) -> bytes:
         """Run a call that the other side has asked for, and return the encoded reply."""
@@ -158,7 +172,7 @@ def _rebuild_exception(name: str, base_name: str, message: str) -> Exception:
     if not (isinstance(base, type) and issubclass(base, Exception)):
         base = Exception
     text = str(message)[:2000]
-    kind = type(name[:100], (base,), {"__str__": lambda _: text, "is_remote": True})
+    kind = type(name[:100] or base.__name__, (base,), {"__str__": lambda _: text, "is_remote": True})
     try:
         return kind(text)
     except TypeError:  # a few, such as UnicodeDecodeError, need other arguments

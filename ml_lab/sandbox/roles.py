@@ -1,61 +1,83 @@
-"""What the student's process and the checker do with each request from the grader.
+"""Setting a process up for its role, and answering the grader's requests in it.
 
-`submission/execute/plan.py` makes the requests, and describes their fields. A request's "kind" is one of these:
+| Role | Runs | In |
+|---|---|---|
+| "kernel" | The student's cells and the tests | A real IPython kernel |
+| "student" | The student's statements, and the checker's calls of their functions | A `Shell` |
+| "checker" | The tests | A `Shell` |
 
-- "own": run one of the student's statements.
-- "given": run one of the instructor's cells.
-- "serve": send the student's answers to the checker, and serve its calls until it has finished its cell.
+`submission/execute/plan.py` makes the requests, and describes their fields.
 """
 
-import copy
 import json
 import os
 import random
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from multiprocessing.connection import Connection
-from types import ModuleType
 from typing import Any
 
-import numpy as np
-
-from ml_lab.sandbox.remote import ChannelBroken, Peer
-from ml_lab.sandbox.shell import OUTPUTS, Shell, get_shell
-
-_Request = dict[str, Any]
+from ml_lab.sandbox.rlimits import set_limits
+from ml_lab.sandbox.student import Request, Student
 
 
-def serve_requests(control: Connection, channel: Connection, restrict: Callable[[_Request], bool]) -> None:
+def serve_requests(control: Connection, channel: Connection, confine: Callable[[Request], Request]) -> None:
     """Read the settings, restrict this process, and answer requests until the grader closes the connection.
 
-    `restrict` applies the limits in the settings, and returns whether the process is then confined.
+    `confine` confines the process if the settings ask for it, and returns the first reply: whether it is "confined",
+    and the "gap" in that.
     """
     settings = json.loads(control.recv_bytes())
-    folder = settings["folder"]
-    os.chdir(folder)
-    sys.path.insert(0, folder)
-    os.environ.update(HOME=folder, TMPDIR=folder, NBGRADER_EXECUTION="autograde")
-    tempfile.tempdir = folder
+    _move_in(settings["work"], settings["home"])
+    confinement = confine(settings)  # before any thread starts, since it binds only this thread and later ones
+    if settings["role"] != "checker":
+        sys.meta_path.insert(0, _ImportGate(settings["allowed"]))
+
+    def serve(handle: Callable[[Request], Any]) -> None:
+        set_limits(settings)  # last, so that the kernel's own threads do not count against the student's memory
+        own_id = os.getpid()
+        reply = confinement
+        with suppress(EOFError, OSError):
+            while os.getpid() == own_id:  # if a cell calls os.fork(), the child must not reply too
+                control.send_bytes(json.dumps(reply).encode())
+                reply = handle(json.loads(control.recv_bytes()))
+
+    # Each role imports only what it needs. The fork server has done so already.
+    if settings["role"] == "kernel":
+        from ml_lab.sandbox.kernel import run_kernel
+        from ml_lab.sandbox.pools import enable_process_pools
+
+        if sys.platform == "linux":
+            enable_process_pools()
+        try:
+            run_kernel(lambda kernel: serve(Student(kernel)))
+        except Exception as error:  # stderr leads nowhere by now
+            control.send_bytes(json.dumps({"failure": repr(error)}).encode())
+    else:
+        from ml_lab.sandbox.checker import CheckedStudent, Checker
+        from ml_lab.sandbox.shell import get_shell
+
+        is_checker = settings["role"] == "checker"
+        shell = get_shell()
+        shell.prepare(runs_commands=is_checker or confinement["confined"], figures=settings["figures"])
+        sys.path.insert(0, settings["work"])
+        serve(Checker(shell, channel) if is_checker else CheckedStudent(shell, channel))
+
+
+def _move_in(work: str, home: str) -> None:
+    """Work in one folder, and keep caches and temporary files in another."""
+    os.chdir(work)
+    os.environ.update(dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR"), home))
+    os.environ.update(NBGRADER_EXECUTION="autograde", PYTHONDONTWRITEBYTECODE="1")
+    tempfile.tempdir = home
     sys.dont_write_bytecode = True
     # A fixed seed gives an answer that uses the global generators the same mark on every run.
     random.seed(0)
-    np.random.seed(0)  # noqa: NPY002
-    shell = get_shell()
-    confined = restrict(settings)
-    shell.prepare(confined=confined, figures=settings["figures"])
-    if settings["role"] == "student":
-        sys.meta_path.insert(0, _ImportGate(settings["allowed"]))
-    handle = _Student(shell, channel) if settings["role"] == "student" else _Checker(shell, channel)
-
-    own_id = os.getpid()
-    reply = {"confined": confined}
-    with suppress(EOFError, OSError, ChannelBroken):
-        while os.getpid() == own_id:  # if a cell calls os.fork(), the child must not reply too
-            control.send_bytes(json.dumps(reply).encode())
-            reply = handle(json.loads(control.recv_bytes()))
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(0)
 
 
 class _ImportGate:
@@ -73,84 +95,3 @@ class _ImportGate:
         if package == "ml_lab" and rest and subpackage not in self.allowed:
             raise ImportError(f"answers may not import ml_lab.{subpackage}")
         return None
-
-
-class _Student:
-    """Runs cells in one namespace, and keeps the student's scratch work from changing what the tests rely on."""
-
-    def __init__(self, shell: Shell, channel: Connection) -> None:
-        self.shell = shell
-        self.names = shell.user_ns
-        self.peer = Peer(channel, OUTPUTS.take_text)
-        self.given: dict[str, Any] = {}  # the values that the instructor's cells gave to their names
-        self.functions: dict[str, Any] = {}  # the last function that each answer's name held
-        self.folder = os.getcwd()  # noqa: PTH109
-
-    def __call__(self, request: _Request) -> Any:
-        if request["kind"] == "own":
-            return self._run_student_statement(request)
-        os.chdir(self.folder)
-        with self._given_names_restored(request["uses"]):
-            if request["kind"] == "serve":
-                answers = {name: self.names[name] for name in request["wanted"] if name in self.names}
-                self.peer.send({"answers": answers})
-                self.peer.wait()
-                OUTPUTS.take()
-                return {}
-            result = self.shell.run(request["source"], ends_cell=True)
-            self.given |= {name: self.names[name] for name in request["protects"] if name in self.names}
-        self.folder = os.getcwd()  # noqa: PTH109
-        return result
-
-    def _run_student_statement(self, request: _Request) -> Any:
-        # The statement may change these values in place, as X -= 1 does. So keep a copy of each given one.
-        for name in request["changes"]:
-            if name in self.given and self.given[name] is self.names.get(name):
-                with suppress(Exception):
-                    self.given[name] = copy.deepcopy(self.given[name])
-        result = self.shell.run(request["source"], ends_cell=request["ends_cell"])
-        self.functions |= {name: self.names[name] for name in request["answers"] if callable(self.names.get(name))}
-        return result
-
-    @contextmanager
-    def _given_names_restored(self, uses: Sequence[str]) -> Iterator[None]:
-        """While an instructor's cell runs, restore the names that the student has reused for something else.
-
-        These are the given names that the cell `uses`, the answers that it uses and that are no longer functions, and
-        any imported module that was overwritten. Afterwards the student's values return, unless the cell has assigned
-        to those names itself.
-        """
-        names = self.names
-        restored = {
-            name: self.functions[name] for name in uses if name in self.functions and not callable(names.get(name))
-        }
-        for name, value in self.given.items():
-            is_overwritten_module = isinstance(value, ModuleType) and not isinstance(names.get(name), ModuleType)
-            if is_overwritten_module or name in uses:
-                restored[name] = value
-        student_values = {name: names[name] for name in restored if name in names}
-        names.update(restored)
-        yield
-        names.update({name: value for name, value in student_values.items() if names.get(name) is restored[name]})
-
-
-class _Checker:
-    """Runs the instructor's cells, with proxies for the student's answers."""
-
-    def __init__(self, shell: Shell, channel: Connection) -> None:
-        self.shell = shell
-        self.peer = Peer(channel)
-
-    def __call__(self, request: _Request) -> Any:
-        result = {}
-        names = self.shell.user_ns
-        with suppress(ChannelBroken):
-            answers = self.peer.wait().get("answers")
-            if not isinstance(answers, dict):
-                raise self.peer.mark_broken()
-            for name in request["wanted"]:
-                names.pop(name, None)
-            names.update({name: answers[name] for name in request["wanted"] if name in answers})
-            result = self.shell.run(request["source"], ends_cell=True)
-            self.peer.send({"done": True})
-        return result | {"broken": self.peer.failure}

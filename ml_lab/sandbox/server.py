@@ -2,18 +2,15 @@
 
 It never sees a submission or a test, so a forked process finds none in its memory. Each child leads a process group,
 which the server kills when the grader asks it to, or when the grader exits. The server also answers its children's
-seccomp notifications, and so limits the number of their processes and threads.
+seccomp notifications.
 """
 
-import ctypes
-import errno
-import fcntl
 import gc
+import json
 import os
 import select
 import signal
 import socket
-import struct
 import sys
 import traceback
 from contextlib import suppress
@@ -21,18 +18,17 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ml_lab.sandbox import confine
-from ml_lab.sandbox.limits import TASKS
-from ml_lab.sandbox.start import set_limits, warm_up
-from ml_lab.sandbox.usage import group_members, remove_folder, thread_count
+from ml_lab.sandbox import confine, notifications
+from ml_lab.sandbox.roles import serve_requests
+from ml_lab.sandbox.start import warm_up
+from ml_lab.sandbox.usage import remove_folder
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
-_SECCOMP_IOCTL_NOTIF_RECV = 0xC0502100
-_SECCOMP_IOCTL_NOTIF_SEND = 0xC0182101
-_SECCOMP_USER_NOTIF_FLAG_CONTINUE = 1
-_NOTIFICATION_BYTES = 80  # the size of the kernel's `struct seccomp_notif`
-_prctl = ctypes.CDLL(None).prctl
+_NO_LISTENER = (
+    "Another program already supervises system calls here, as WSL2 does. The code ran confined, but the number "
+    "of its processes and threads was checked only five times a second, and chmod had no effect."
+)
 
 
 def main() -> None:
@@ -45,7 +41,7 @@ def main() -> None:
         warm_up(modules)
         confine.why_unconfined()  # imports the bindings once, for every child
         gc.freeze()  # or each garbage collection in a child would copy the memory that it shares with the server
-        _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # adopt orphaned descendants, so as to be able to wait for them
+        confine.libc().prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # adopt orphans, so as to be able to wait for them
         with suppress(ConnectionError):
             server.serve()
     except BaseException:
@@ -64,7 +60,7 @@ class _Server:
     def __init__(self, grader: socket.socket) -> None:
         self.grader = grader
         self.groups: set[int] = set()  # the ids of the children, each of which is also that of its process group
-        self.listeners: dict[int, int] = {}  # for each seccomp notification descriptor, the group that it reports on
+        self.listeners: dict[int, notifications.Child] = {}  # by the seccomp notification descriptor
         # Once it is confined, a child sends its notification descriptor to the server through this pair.
         self.from_children, self.to_server = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self.events = select.poll()
@@ -85,11 +81,11 @@ class _Server:
                     self.kill_group(int(message))
                     self.grader.send(b"0")
             elif descriptor == self.from_children.fileno():
-                message, (listener,), *_ = socket.recv_fds(self.from_children, 100, 1)
-                self.listeners[listener] = int(message)
+                message, (listener,), *_ = socket.recv_fds(self.from_children, 10_000, 1)
+                self.listeners[listener] = notifications.Child(*json.loads(message))
                 self.events.register(listener, select.POLLIN)
             elif event & select.POLLIN:
-                self.answer_notification(descriptor)
+                notifications.answer(descriptor, self.listeners[descriptor])
                 self.events.unregister(descriptor)  # to the back of the queue, so that it cannot starve the others
                 self.events.register(descriptor, select.POLLIN)
             else:  # every process under this seccomp filter has exited
@@ -118,27 +114,11 @@ class _Server:
                 while True:
                     os.waitpid(-group, 0)
 
-    def answer_notification(self, listener: int) -> None:
-        """Let a confined process start a process or a thread, unless its group has reached the limit of `TASKS`."""
-        with suppress(OSError):  # it may have died meanwhile
-            notification = bytearray(_NOTIFICATION_BYTES)
-            fcntl.ioctl(listener, _SECCOMP_IOCTL_NOTIF_RECV, notification)
-            tasks = sum(map(thread_count, group_members(self.listeners[listener])))
-            # A `struct seccomp_notif_resp` holds the notification's id, a return value, an error and flags.
-            notification_id = bytes(notification[:8])
-            if tasks < TASKS:
-                response = struct.pack("qiI", 0, 0, _SECCOMP_USER_NOTIF_FLAG_CONTINUE)
-            else:
-                response = struct.pack("qiI", 0, -errno.EAGAIN, 0)
-            fcntl.ioctl(listener, _SECCOMP_IOCTL_NOTIF_SEND, notification_id + response)
-
     def run_child(self, pipe_ends: list[int]) -> NoReturn:
         """In a new child, close the server's file descriptors, and then serve the grader's requests."""
-        from ml_lab.sandbox.roles import serve_requests
-
         try:
             os.setpgid(0, 0)
-            _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # die if the server does
+            confine.libc().prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # die if the server does
             signal.signal(signal.SIGINT, signal.default_int_handler)
             self.grader.close()
             self.from_children.close()
@@ -156,17 +136,18 @@ class _Server:
         finally:
             os._exit(0)
 
-    def restrict(self, settings: dict[str, Any]) -> bool:
-        """In a child, set the limits and, if it is the student's process, confine it. Return whether it is confined."""
-        set_limits(settings)
+    def restrict(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """In a child, confine it if it is the student's. Return whether it is "confined", and any "gap" in that."""
         with suppress(OSError):  # if the machine runs out of memory, the kernel kills this process first
             Path("/proc/self/oom_score_adj").write_text("1000")
         devnull = os.open(os.devnull, os.O_WRONLY)
         confined = "readable" in settings and not confine.why_unconfined()
-        if confined:
-            listener = confine.confine(folder=settings["folder"], **settings["readable"])
-            socket.send_fds(self.to_server, [str(os.getpid()).encode()], [listener])
+        listener = (
+            confine.confine(folder=settings["folder"], **settings["readable"]) if "readable" in settings else None
+        )
+        if listener is not None:
+            socket.send_fds(self.to_server, [json.dumps([os.getpid(), settings["folder"]]).encode()], [listener])
             os.close(listener)
         self.to_server.close()
         os.dup2(devnull, 2)  # until now stderr was the server's log, so that a failure to confine would be reported
-        return confined
+        return {"confined": confined, "gap": _NO_LISTENER if confined and listener is None else ""}

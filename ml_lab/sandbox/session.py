@@ -18,8 +18,9 @@ from ml_lab.sandbox import usage
 from ml_lab.sandbox.launch import Launcher, LaunchError, launcher_for
 from ml_lab.sandbox.limits import CELL_TIMES, DISK_BYTES, MESSAGE_BYTES, TASKS, Limits
 from ml_lab.sandbox.readable import readable_paths
+from ml_lab.sandbox.scratch import read_folder, write_folder
+from ml_lab.sandbox.start import KERNEL
 
-_LIBRARIES = ("scipy.linalg", "scipy.optimize", "scipy.special", "scipy.stats")
 _WATCHDOG_SECONDS = 0.2  # between two checks of the limits
 _CRASHED = "It ended or crashed Python."
 
@@ -37,8 +38,9 @@ class SessionConfig:
     allowed: tuple[str, ...]  # the subpackages of ml_lab that the student may import
     preloaded: tuple[str, ...]  # other modules for the fork server to import in advance
     private: tuple[str, ...]  # folders to keep unreadable even if they lie among the libraries
-    has_checker: bool  # whether the tests run in a process of their own
-    figures: bool  # whether to render figures and other rich output
+    environment: tuple[tuple[str, str], ...]  # variables to set
+    checker_files: Mapping[str, bytes] | None  # what the checker's folder holds, or None to run all in one kernel
+    figures: bool  # whether to render figures and other rich output, which a kernel always does
 
 
 class _Process:
@@ -51,11 +53,12 @@ class _Process:
         with child_end, channel:
             self.id = launcher.start(child_end, channel)
         self.folder = Path(tempfile.mkdtemp(dir=launcher.folder))
+        self.work = self.folder / "work"
+        self.home = self.folder / "home"
         cleanup.callback(usage.remove_folder, self.folder)
         cleanup.callback(launcher.end, self.id)
-        for name, content in files.items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_bytes(content)
+        write_folder(self.work, files)
+        self.home.mkdir()
 
     def send(self, request: Mapping[str, Any]) -> None:
         with suppress(OSError):  # if it has died, the next receive says so
@@ -76,9 +79,8 @@ class Session:
     A watchdog thread enforces the limits. After `SessionAborted` the session cannot be used again: start another.
     """
 
-    def __init__(self, config: SessionConfig, checker_files: Mapping[str, bytes]) -> None:
+    def __init__(self, config: SessionConfig) -> None:
         self._config = config
-        self._checker_files = checker_files
         self._violation = ""  # the message for the exceeded limit, once the watchdog has killed the processes
         self._timer: tuple[float, float, float] | None = None  # during a request, the arguments of `_time_violation`
         self._lock = threading.Lock()
@@ -86,20 +88,22 @@ class Session:
 
     def __enter__(self) -> "Session":
         config = self._config
-        shared = (*_LIBRARIES, *config.preloaded)
-        allowed = [f"ml_lab.{name}" for name in config.allowed]
-        launchers = [launcher_for((*shared, "matplotlib.pyplot", *allowed))]
-        if config.has_checker:
-            launchers.append(launcher_for((*shared, "ml_lab.checks")))
+        if config.checker_files is None:
+            imports = [(KERNEL, *config.preloaded)]
+        else:
+            needless = ("matplotlib", "ml_lab")  # tests draw nothing
+            for_tests = [name for name in config.preloaded if not name.startswith(needless)]
+            imports = [config.preloaded, (*for_tests, "ml_lab.checks")]
+        launchers = [launcher_for(modules, config.environment) for modules in imports]
         ends = multiprocessing.Pipe()  # of the channel between the student's process and the checker
         with ExitStack() as cleanup:
             for end in ends:
                 cleanup.callback(end.close)
             self._student = _Process(launchers[0], ends[0], config.files, cleanup)
             self._processes = [self._student]
-            if config.has_checker:
-                self._processes.append(_Process(launchers[1], ends[1], self._checker_files, cleanup))
-            self.confined = self._send_settings()
+            if config.checker_files is not None:
+                self._processes.append(_Process(launchers[1], ends[1], config.checker_files, cleanup))
+            self.confined, self.confinement_gap = self._send_settings()
             self._initial_memory = usage.resident_bytes(self._student.id)
             self._initial_disk = usage.disk_bytes(self._student.folder)
             watchdog = threading.Thread(target=self._run_watchdog, daemon=True)
@@ -143,22 +147,32 @@ class Session:
             raise SessionAborted(violation)
         return reply
 
-    def _send_settings(self) -> bool:
-        """Send each process its role and its limits. Return whether the student's process is then confined."""
+    def finish(self) -> dict[str, bytes]:
+        """End the student's process, and return the files in its working folder."""
+        self._student.launcher.end(self._student.id)
+        return read_folder(self._student.work, self._config.files)
+
+    def _send_settings(self) -> tuple[bool, str]:
+        """Send each process its role and its limits. Return whether the student's is confined, and any gap in that."""
         config = self._config
         common = {"memory": config.limits.memory, "cpu_seconds": config.limits.seconds * CELL_TIMES}
         private = (*config.private, *(str(process.launcher.folder) for process in self._processes))
+        readable = readable_paths(private, config.allowed, dict(config.environment).get("PYTHONPATH", ""))
+        students_role = "kernel" if config.checker_files is None else "student"
         roles: list[dict[str, Any]] = [
-            {"role": "student", "allowed": config.allowed, "readable": readable_paths(private, config.allowed)},
+            {"role": students_role, "allowed": config.allowed, "readable": readable},
             {"role": "checker"},
         ]
         for process, role in zip(self._processes, roles, strict=False):
-            process.send(common | role | {"folder": str(process.folder), "figures": config.figures})
+            folders = {"folder": str(process.folder), "work": str(process.work), "home": str(process.home)}
+            process.send(common | role | folders | {"figures": config.figures})
         try:
             replies = [process.receive() for process in self._processes]
         except SessionAborted:
             raise LaunchError(f"a process did not start. {self._student.launcher.last_log_line()}") from None
-        return bool(replies[0]["confined"])
+        if failure := replies[0].get("failure"):
+            raise LaunchError(f"the kernel did not start. {failure}")
+        return bool(replies[0]["confined"]), str(replies[0]["gap"])
 
     def _run_watchdog(self) -> None:
         """Check the limits at intervals, and kill the processes if one is exceeded while a request is running."""
@@ -192,8 +206,8 @@ class Session:
         memory = self._config.limits.memory
         if sum(max(usage.resident_bytes(member) - self._initial_memory, 0) for member in members) > memory:
             return f"It needed more than {memory // MB} MB of memory and was stopped."
-        if len(members) > 2 * TASKS:
-            return f"It started more than {TASKS} processes and was stopped."
+        if sum(map(usage.thread_count, members)) > 2 * TASKS:
+            return f"It started more than {TASKS} processes or threads and was stopped."
         return self._disk_violation(members)
 
     def _disk_violation(self, members: list[int]) -> str:

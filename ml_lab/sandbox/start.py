@@ -9,50 +9,43 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any
 
-from ml_lab.sandbox.limits import DISK_BYTES, OPEN_FILES
+from ml_lab.sandbox.roles import serve_requests
+
+KERNEL = "ml_lab.sandbox.kernel"  # among the modules to import, this asks for a process that will run a kernel
 
 
 def warm_up(modules: Sequence[str]) -> None:
     """Import what notebooks need, and draw a figure, so that matplotlib's slow first use is behind it."""
-    from ml_lab.sandbox import roles, shell  # noqa: F401
+    if KERNEL in modules:
+        from ml_lab.sandbox import kernel, pools  # noqa: F401
 
-    shell.get_shell()
+        with kernel.as_if_in_a_kernel():
+            _import(modules)
+    else:
+        from ml_lab.sandbox import checker, shell  # noqa: F401
+
+        shell.get_shell()
+        _import(modules)
+    if "matplotlib.pyplot" in sys.modules:
+        # Not through pyplot, which would tie itself to the shell that exists now.
+        figure = sys.modules["matplotlib.figure"].Figure(layout="constrained")
+        figure.subplots().semilogx([1, 100], [0, 1])
+        for kind in ("svg", "png"):
+            figure.savefig(io.BytesIO(), format=kind)
+
+
+def _import(modules: Sequence[str]) -> None:
     for name in modules:
         with suppress(ImportError):
             importlib.import_module(name)
-    if "matplotlib.pyplot" in sys.modules:
-        pyplot = sys.modules["matplotlib.pyplot"]
-        figure, axes = pyplot.subplots(layout="constrained")
-        axes.semilogx([1, 100], [0, 1])
-        figure.savefig(io.BytesIO(), format="svg")
-        pyplot.close(figure)
-
-
-def set_limits(settings: dict[str, Any]) -> None:
-    """Set the rlimits that this system supports. The grader's watchdog enforces the other limits."""
-    if sys.platform == "win32":
-        return
-    import resource
-
-    import psutil
-
-    for limit, value in [
-        (resource.RLIMIT_AS, psutil.Process().memory_info().vms + settings["memory"]),
-        (resource.RLIMIT_CPU, int(settings["cpu_seconds"]) + 1),
-        (resource.RLIMIT_FSIZE, DISK_BYTES),
-        (resource.RLIMIT_NOFILE, OPEN_FILES),
-        (resource.RLIMIT_CORE, 0),
-    ]:
-        with suppress(ValueError, OSError):  # already lower, or not supported on macOS
-            resource.setrlimit(limit, (value, value))
 
 
 def run_spawned(control: Connection, channel: Connection, environment: dict[str, str], modules: Sequence[str]) -> None:
     """Serve requests, unconfined, in a new interpreter. This is a process's entry point on Windows and macOS."""
     os.environ.clear()
     os.environ.update(environment)
+    sys.path[:0] = filter(None, environment["PYTHONPATH"].split(os.pathsep))
     if sys.platform != "win32":
         os.setsid()
     devnull = os.open(os.devnull, os.O_RDWR)
@@ -60,13 +53,7 @@ def run_spawned(control: Connection, channel: Connection, environment: dict[str,
         os.dup2(devnull, descriptor)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     warm_up(modules)
-    from ml_lab.sandbox.roles import serve_requests
-
-    def restrict(settings: dict[str, Any]) -> bool:
-        set_limits(settings)
-        return False
-
-    serve_requests(control, channel, restrict)
+    serve_requests(control, channel, lambda _: {"confined": False, "gap": ""})
     os._exit(0)
 
 

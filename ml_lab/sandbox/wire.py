@@ -16,6 +16,10 @@ _BIT_GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
+class Unknown:
+    """Stands for an object that a message cannot carry."""
+
+
 def pack(value: Any, export: Callable[[Any], int]) -> bytes:
     """Encode a value. A function is not copied: the message holds only the number that `export` gives it."""
     blobs: list[bytes] = []
@@ -98,7 +102,7 @@ def unpack(message: bytes, make_proxy: Callable[[int], Any]) -> Any:
             case "function":
                 return make_proxy(int(body))
             case "other":  # an empty object whose type has the same name, for the feedback to mention
-                return type(str(body)[:100], (), {})()
+                return type(str(body)[:100], (Unknown,), {})()
         return _COLLECTIONS[tag](decode(item) for item in body)
 
     return decode(content)

@@ -13,8 +13,8 @@ from ml_lab.course.folder import ORIGINALS, Course, is_course
 from ml_lab.sandbox.launch import LaunchError
 from ml_lab.sandbox.limits import Limits
 from ml_lab.submission.check_report import CheckReport
+from ml_lab.submission.execute.notebooks import Notebook, run_notebooks
 from ml_lab.submission.execute.run_settings import RunSettings
-from ml_lab.submission.execute.runner import run
 from ml_lab.submission.intake.files import Entry
 from ml_lab.submission.intake.recognise import recognise
 from ml_lab.submission.notebook import statements
@@ -49,11 +49,13 @@ def check_notebook(path: Path) -> CheckReport:
     parts, notes = repair(cells, original)
     settings = RunSettings(Limits(seconds), private_folders=(str(path.resolve().parent), str(installed_folder())))
     try:
-        execution = run(parts, original, settings, files=files, own_files={})
+        [execution] = run_notebooks([Notebook(original, parts)], settings, files=files, own_files={})
     except LaunchError as error:
         raise UserError(f"The check could not run: {str(error).splitlines()[0]} Install the course again.") from None
     log.info("The code ran %s.", "confined" if execution.confined else "unconfined")
     notes += execution.notes
+    if execution.confinement_gap:
+        notes.append(execution.confinement_gap)
     if unanswered := sum(part.is_blank and part.cell.is_graded for part in parts):
         notes.append(f"{unanswered} of the written questions {'is' if unanswered == 1 else 'are'} still blank.")
     visible = [cell.name for cell in original.cells if cell.is_test and statements.split(cell.source)]

@@ -14,6 +14,10 @@ _FIGURE = re.compile(r'<img src="data:image/svg\+xml;base64,([A-Za-z0-9+/=]+)" a
 _MAX_OUTPUTS = 200  # in a cell
 
 
+def error_output(name: str, text: str) -> Output:
+    return {"output_type": "error", "ename": name, "evalue": text, "traceback": [text]}
+
+
 class Collector:
     """Gathers a notebook's outputs within the limits. Only text and pictures are kept: HTML could hold a script."""
 
@@ -42,7 +46,7 @@ class Collector:
     def add_error(self, cell: int, name: str, text: str) -> None:
         outputs = self.outputs.setdefault(cell, [])
         if len(outputs) < _MAX_OUTPUTS or outputs[-1]["output_type"] != "error":
-            outputs.append({"output_type": "error", "ename": name, "evalue": text, "traceback": [text]})
+            outputs.append(error_output(name, text))
 
     def _text(self, cell: int, text: Any) -> str:
         """Return as much of the text as the cell's limit still allows, with a notice where it is cut."""

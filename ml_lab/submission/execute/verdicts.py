@@ -1,17 +1,22 @@
 """Turning the sandbox's report on a test into a score and feedback for the student."""
 
+import builtins
 import math
-import os
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
 from ml_lab._support.text import printable
+from ml_lab.submission.notebook import statements
 from ml_lab.submission.notebook.cells import Cell
 
 _FORBIDDEN_ACTION = re.compile(
     r"answers may not import ml_lab\.\w+|It calls [^,]*(?=, which)|PermissionError.*|'[^'\n]*\.(ipynb|db)'"
 )
+# A test that writes to stderr in an unindented statement does so for everybody, so that is no report of a failure.
+_ALWAYS_WRITES_TO_STDERR = re.compile(r"(?m)^(print\(.*file *= *sys\.stderr|sys\.stderr\.write\()")
+_STANDARD_ERRORS = {"LinAlgError", *(name for name in vars(builtins) if name.endswith("Error"))}
 
 
 @dataclass(frozen=True)
@@ -26,19 +31,17 @@ class Verdict:
     see: str = ""  # where the book explains it, such as "chapter 3, equation (3.4)"
 
 
-def judge(reply: dict[str, Any], test: Cell, full_source: str) -> Verdict:
-    """Score a test as nbgrader does, except that writing to stderr is allowed and ending in False fails.
+def judge(reply: dict[str, Any], test: Cell, source: str, answers: Container[str], *, may_quote: bool) -> Verdict:
+    """Score a test as nbgrader does, but for the differences that docs/grader.md lists.
 
-    `reply` is what the sandbox reported, and `full_source` is the test's code including its hidden part.
+    `reply` is what the sandbox reported on running `source`, which uses these `answers`. Unless `may_quote`, no text
+    from the reply reaches the feedback.
     """
     if error := reply["error"]:
-        return Verdict(
-            0.0,
-            _feedback(error, test, full_source),
-            mistake=printable(error["mistake"], 100),
-            hint=printable(error["hint"]),
-            see=printable(error["see"], 200),
-        )
+        return _failure(error, test, source, answers, may_quote=may_quote)
+    if reply["complaint"].strip() and not _ALWAYS_WRITES_TO_STDERR.search(source):
+        message = f": {printable(reply['complaint'].strip())}" if may_quote else "."
+        return Verdict(0.0, f"The test reported a failure{message}")
     value = reply["value"] or {}
     if value.get("truth") is False:
         advice = f"The test {test.name} can end in False. nbgrader would pass that; here it fails. Use assert."
@@ -59,8 +62,8 @@ def judge(reply: dict[str, Any], test: Cell, full_source: str) -> Verdict:
 
 def describe_error(error: dict[str, Any]) -> str:
     """Summarise an error by its type, its message and the line that raised it, in place of a traceback."""
-    lines = [f"\n  The line was: {line}" for line in error["lines"][-1:] if line]
-    return printable(f"{error['name']}: {error['message']}".strip(": .") + "." + "".join(lines))
+    line = f"\n  The line was: {error['line']}" if error["line"] else ""
+    return printable(f"{error['name']}: {error['message']}".strip(": .") + "." + line)
 
 
 def forbidden_action(text: str) -> str:
@@ -69,17 +72,22 @@ def forbidden_action(text: str) -> str:
     return found[0].strip(" .")[:200] if found else ""
 
 
-def _feedback(error: dict[str, Any], test: Cell, full_source: str) -> str:
-    """Explain why a test failed, without revealing its hidden part."""
-    if error["is_check"]:  # the checks in ml_lab.checks leave hidden values out of their own messages
-        return printable(error["message"])
-    if error["undefined"] and error["undefined"] in error.get("wanted", ()):
-        return printable(f"{error['undefined']} is not defined. Did its cell fail, or was it renamed?")
-    # An error is safe to show in full only if it arose before the first hidden line.
-    before_hidden = os.path.commonprefix([full_source.splitlines(), test.source.splitlines()])  # noqa: RUF071
-    visible_lines = {line.strip() for line in before_hidden}
-    if full_source == test.source or (error["lines"] and all(line in visible_lines for line in error["lines"])):
-        return describe_error(error)
+def _failure(error: dict[str, Any], test: Cell, source: str, answers: Container[str], *, may_quote: bool) -> Verdict:
+    """Explain why a test failed."""
+    if may_quote and error["is_check"]:
+        return Verdict(
+            0.0,
+            printable(error["message"]),
+            mistake=printable(error["mistake"], 100),
+            hint=printable(error["hint"]),
+            see=printable(error["see"], 200),
+        )
+    if error["undefined"] and error["undefined"] in answers:
+        return Verdict(0.0, printable(f"{error['undefined']} is not defined. Did its cell fail, or was it renamed?"))
+    if may_quote:
+        return Verdict(0.0, describe_error(error))
     if error["name"] == "NotImplementedError":
-        return "The answer has not been written yet."
-    return printable(f"A hidden test failed with {error['name']}.", 200)
+        return Verdict(0.0, "The answer has not been written yet.")
+    subject = "The test" if source == statements.as_python(test.source) or source == test.source else "A hidden test"
+    cause = f" with {error['name']}" if error["name"] in _STANDARD_ERRORS else ""
+    return Verdict(0.0, f"{subject} failed{cause}.")

@@ -33,6 +33,7 @@ class Cell:
     id: str = ""
     role: dict[str, Any] = field(default_factory=dict)  # its nbgrader metadata
     attachments: dict[str, Any] = field(default_factory=dict)
+    is_skipped: bool = False  # it has the tag with which Jupyter's tools leave a cell unrun
 
     @property
     def name(self) -> str:
@@ -90,6 +91,7 @@ def as_cell(cell: dict[str, Any]) -> Cell:
         str(cell.get("id") or metadata.get("id") or ""),
         _as_dict(metadata.get("nbgrader")),
         _as_dict(cell.get("attachments")),
+        isinstance(metadata.get("tags"), list) and "skip-execution" in metadata["tags"],
     )
 
 

@@ -62,10 +62,15 @@ class Original:
             name
             for text in [self.model, *(cell.source for cell in self.cells if cell.kind == "code")]
             for statement in statements.split(text)
-            if statement.text.startswith(("import ", "from "))
+            if statement.is_import
             for name in statement.binds
         }
         return (found | statements.changes(self.model)) - imported
+
+    @cached_property
+    def text(self) -> str:
+        """All that the instructor wrote, with the hidden tests and the model answers."""
+        return "\n".join([*map(self.source, self.cells), self.model])
 
     @property
     def has_checker(self) -> bool:

@@ -27,6 +27,10 @@ class Statement:
     function: str = ""  # the name of the function or class that it defines, if any
     is_stub: bool = False  # it defines a function that only raises NotImplementedError
 
+    @property
+    def is_import(self) -> bool:
+        return self.text.startswith(("import ", "from "))
+
 
 def as_python(source: str) -> str:
     """Translate IPython's magics and shell commands into plain Python."""
