@@ -14,8 +14,7 @@ from ml_lab._support.errors import UserError, cause_of
 from ml_lab._support.files import replace_file
 from ml_lab.course.folder import Course
 from ml_lab.course.notebooks import notebook_bytes, read_notebook, role
-from ml_lab.course.settings import Settings
-from ml_lab.course.settings import load_settings as load_settings
+from ml_lab.course.settings import Settings, load_settings
 
 # The steps of `nbgrader generate_assignment`, without the one that writes to the gradebook.
 _REMOVE_ANSWERS = (

@@ -33,8 +33,7 @@ def as_if_in_a_kernel() -> Iterator[None]:
 
 def run_kernel(client: Callable[["Kernel"], None]) -> None:
     """Start a kernel, and call `client` in another thread. The process exits when that returns."""
-    config = Config({"HistoryManager": {"hist_file": ":memory:"}, "IPKernelApp": {"ignore_cwd": False}})
-    app: Any = _App.instance(config=config, transport="ipc")
+    app: Any = _App.instance(config=Config({"HistoryManager": {"hist_file": ":memory:"}}), transport="ipc")
     app.initialize([])
     kernel = Kernel(app)
     os.register_at_fork(after_in_child=app.reset_io)  # the kernel passes on what is written to descriptors 1 and 2
@@ -64,7 +63,8 @@ class _App(kernelapp.IPKernelApp):
 
     def init_iopub(self, context: Any) -> None:
         # It would also open a TCP port for the output of forked processes. ZeroMQ aborts if that is refused.
-        vars(kernelapp)["IOPubThread"] = lambda socket, pipe, **options: IOPubThread(socket, **options)
+        thread_class: Any = IOPubThread
+        vars(kernelapp)["IOPubThread"] = lambda socket, pipe, **options: thread_class(socket, **options)
         super().init_iopub(context)  # type: ignore[no-untyped-call]
 
     def _connect(self, kind: int, to: Any) -> Any:
@@ -72,6 +72,11 @@ class _App(kernelapp.IPKernelApp):
         socket.rcvhwm = 0  # no limit, or a flood of output could push out an error
         socket.connect(f"inproc://kernel-{id(to)}")
         return socket
+
+    def init_path(self) -> None:
+        """Import from the working folder before any installed package, as IPython does unless Python has -P."""
+        installed = [k for k, folder in enumerate(sys.path) if folder.endswith(("site-packages", "dist-packages"))]
+        sys.path.insert(min(installed, default=0), "")
 
     def init_heartbeat(self) -> None:
         pass

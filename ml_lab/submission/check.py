@@ -98,7 +98,9 @@ def _in_instructors_folder(folder: Path, cells: list[Cell]) -> list[Handout]:
     course = Course(folder)
     if not is_course(folder) or not course.assignments:
         return []
-    from ml_lab.course.release import load_settings, student_notebook  # needs nbgrader, which students do not have
+    # These need nbgrader, which students do not have.
+    from ml_lab.course.release import student_notebook
+    from ml_lab.course.settings import load_settings
 
     work = Signature.of("", cells, is_original=False)
     signatures = [Signature.of(name, parse_cells(course.solution(name).read_bytes())) for name in course.assignments]
