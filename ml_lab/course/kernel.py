@@ -16,6 +16,7 @@ from ml_lab.course.settings import Settings
 _OWN_PYTHON = {"python", f"python{sys.version_info.major}", f"python{sys.version_info.major}.{sys.version_info.minor}"}
 # The arguments in the kernelspecs that ipykernel installs.
 _USUAL_ARGUMENTS = {"-Xfrozen_modules=off", "-m", "ipykernel", "ipykernel_launcher", "-f", "{connection_file}"}
+_ON_THIS_MACHINE = "local-provisioner"  # other provisioners start a kernel on a cluster, or in a container
 _USE_THIS_PYTHON = f'set c.Execute.kernel_name = "{NATIVE_KERNEL_NAME}" in nbgrader_config.py'
 
 
@@ -31,10 +32,13 @@ def find_kernel(name: str, settings: Settings) -> Kernel:
         spec = KernelSpecManager(parent=settings.execute).get_kernel_spec(name)
         environment = tuple(sorted((key, Template(text).safe_substitute(os.environ)) for key, text in spec.env.items()))
         program = _program(spec)
+        provisioner = spec.metadata.get("kernel_provisioner", {}).get("provisioner_name", _ON_THIS_MACHINE)
     except NoSuchKernel:
         return _absent(f"The notebook's kernel, {name!r}, is not installed here")
     except Exception as error:  # a kernel.json can be wrong in many ways
         raise UserError(f"The kernel.json of the kernel {name!r} is damaged: {cause_of(error)}. Correct it.") from None
+    if provisioner != _ON_THIS_MACHINE:
+        raise UserError(_refusal(name, provisioner))
     if program is None:
         return _absent(f"The notebook's kernel, {name!r}, starts {spec.argv[0]}, which does not exist")
     if _environment_of(program) != _environment_of(sys.executable):

@@ -5,6 +5,7 @@ import sys
 import venv
 
 import pytest
+from jupyter_client.provisioning import KernelProvisionerFactory
 
 from ml_lab._support.errors import UserError
 from ml_lab.grading.assignment import load_assignment
@@ -67,6 +68,13 @@ def test_a_kernel_of_another_environment_is_refused_until_the_settings_choose_th
 def test_a_kernel_that_starts_through_another_program_is_refused(tmp_path, install):
     install("course", "env", "DATA=1", sys.executable)
     with pytest.raises(UserError, match=r"that it leads to.*kernel_name"):
+        load(tmp_path, "course")
+
+
+def test_a_kernel_that_is_started_elsewhere_is_refused(tmp_path, monkeypatch, install):
+    monkeypatch.setattr(KernelProvisionerFactory, "is_provisioner_available", lambda *_: True)
+    install("course", "python", metadata={"kernel_provisioner": {"provisioner_name": "made-up-cluster"}})
+    with pytest.raises(UserError, match="starts made-up-cluster"):
         load(tmp_path, "course")
 
 
