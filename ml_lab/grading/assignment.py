@@ -166,7 +166,8 @@ def _personal_folders() -> list[Path]:
 def _kernels(originals: list[Original], settings: Settings, personal_settings: bool) -> list[Kernel]:
     """Find the kernels that nbgrader would run the notebooks in, all of which set the same variables."""
     asked = [settings.execute.kernel_name or o.metadata.get("kernelspec", {}).get("name") for o in originals]
-    names = sorted({str(name or NATIVE_KERNEL_NAME) for name in asked})
+    # To Jupyter, "python" is another name for the default kernel.
+    names = sorted({NATIVE_KERNEL_NAME if name in (None, "", "python") else str(name) for name in asked})
     kernels = [
         Kernel() if name == NATIVE_KERNEL_NAME and not personal_settings else find_kernel(name, settings)
         for name in names

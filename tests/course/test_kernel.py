@@ -36,8 +36,9 @@ def load(folder, *kernels, config=""):
     return load_assignment(folder / "course", "sums")
 
 
-def test_the_default_kernel_needs_no_word(tmp_path):
-    assignment = load(tmp_path, "python3")
+@pytest.mark.parametrize("name", ["python3", "python", ""])
+def test_the_default_kernel_needs_no_word(tmp_path, name):
+    assignment = load(tmp_path, name)
     assert (assignment.environment, assignment.warnings) == ((), ())
 
 

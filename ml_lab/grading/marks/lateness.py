@@ -173,7 +173,7 @@ class Policy:
         facts = f"Handed in {format_time(moment)}. It was due {format_time(due.time)}{due.reason}{grace}."
         if self.plugin:
             penalty = self.plugin.penalty(work.student.key, work.scores, moment.timestamp() - end.timestamp())
-            return Lateness(penalty, f"{facts} The course's rule for late work takes off {penalty:g} of the points.")
+            return Lateness(penalty, f"{facts} The course's rule for late work gives a penalty of {penalty:g}.")
         if not self.per_day:
             return Lateness(0.0, f"{facts} No points were taken off.", "Late, but there is no --late-penalty.")
         share = min(days * self.per_day, self.cap)
