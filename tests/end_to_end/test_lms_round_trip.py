@@ -151,7 +151,10 @@ def download(root, lms):
     (root / "roster.csv").write_bytes(written(roster).encode())
     extensions = [["student", "due", "submitted"], [people["extended"].login, "2d", ""]]
     if isinstance(lms, Canvas):  # which gives no times
-        extensions += [[people[s].login, "", f"{people[s].time:%F %R}"] for s in ("late", "very late", "extended")]
+        extensions += [
+            [people[s].login, "", f"{people[s].time:%F %R}"]
+            for s in ("in the grace period", "late", "very late", "extended")
+        ]
     (root / "extensions.csv").write_text(written(extensions))
     return people
 

@@ -38,14 +38,16 @@ _SHOWS_OTHER = re.compile(r"(?:p[eo]u?rcent|pro[cz]ent|let+[er]|buchstabe|te[xk]
 def system_of(header: SheetRow, below: Sequence[SheetRow]) -> str:
     """Return the name of the LMS that writes such a header above such rows, or an empty string."""
     headings = list(map(normalise_text, header))
-    has_ends = len(header) > 2 and bool(below) and set(column(below, len(header) - 1)[:1]) == {"#"}
+    has_ends = bool(_line_ends(below[:2]))
     if has_ends or "end of line indicator" in headings or grade_items(header, _BRIGHTSPACE_ITEM):
-        has_ids = set(headings) & set(_BRIGHTSPACE_IDS) or (has_ends and _marked_with_hash(below[:1], len(header)))
+        has_ids = set(headings) & set(_BRIGHTSPACE_IDS) or (has_ends and _marked_with_hash(below[:2]))
         return BRIGHTSPACE if has_ids else ""
     if "id" in headings and _is_canvas(header, below):
         return CANVAS
     items = grade_items(header, _BLACKBOARD_ITEM)
-    if items and (set(headings) & set(USERNAMES) or (min(items) > 0 and any(i["points"] for i in items.values()))):
+    if items and (
+        set(headings) & set(USERNAMES) or (len(items) < len(header) and any(i["points"] for i in items.values()))
+    ):
         return BLACKBOARD
     return MOODLE if is_worksheet(header, below) else ""
 
@@ -84,14 +86,14 @@ def _canvas(sheet: Sheet, wanted: ColumnNames) -> Layout:
     names = sheet.columns(["student"]) or sheet.columns(NAME_PARTS) or tuple(range(identifiers[0]))
     # Canvas imports every column that it is given: other assignments, notes and overrides of the course's grade.
     section = sheet.columns(["section"])
-    about_student = {*names, *identifiers, *sheet.columns(["root account"]), *section} if section else range(min(items))
+    about_student = (*sorted(names), *identifiers, *sheet.columns(["root account"]), *section)
     missing = f"{sheet.path} has no column Section, so Canvas will refuse the upload. Export the gradebook again."
     return Layout(
         identifiers,
         names,
         mark,
         maximum=None if points_row is None else read_maximum(sheet, mark, sheet.rows[points_row][mark]),
-        uploaded=(*sorted(about_student), mark),
+        uploaded=(*(about_student if section else range(min(items))), mark),
         points_row=points_row,
         warnings=() if section else (missing,),
     )
@@ -109,7 +111,7 @@ def _blackboard(sheet: Sheet, wanted: ColumnNames) -> Layout:
         raise UserError(f"{sheet.path}: the column {heading!r} shows {shown}, not points. {fix}")
     is_unknown = points["shown"] and not _SHOWS_POINTS.search(points["shown"])
     unknown = f"In {heading!r}, {points['shown']!r} was taken to mean points. If it does not: {fix}"
-    identifiers, names = _blackboard_student_columns(sheet, range(min(items)))
+    identifiers, names = _blackboard_student_columns(sheet, [k for k in range(len(sheet.header)) if k not in items])
     return Layout(
         identifiers,
         names,
@@ -120,17 +122,18 @@ def _blackboard(sheet: Sheet, wanted: ColumnNames) -> Layout:
     )
 
 
-def _blackboard_student_columns(sheet: Sheet, before_items: range) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def _blackboard_student_columns(sheet: Sheet, others: list[int]) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """Return the identifiers and the names. The order is last name, first name, username and student id."""
     if sheet.columns(USERNAMES):
         return sheet.columns([*USERNAMES, "student id", *EMAILS]), _name_columns(sheet)
     any_word = re.compile(r"\S+")
-    if 2 in identifying(sheet.rows, before_items, any_word) and not identifying(sheet.rows, [0, 1], STUDENT_NUMBER):
-        return (2, *identifying(sheet.rows, before_items[3:4], any_word)), (1, 0)
-    usernames = identifying(sheet.rows, before_items, USERNAME, STUDENT_NUMBER, EMAIL)
+    starts_with_names = others[:3] == [0, 1, 2] and not identifying(sheet.rows, [0, 1], USERNAME, STUDENT_NUMBER, EMAIL)
+    if starts_with_names and identifying(sheet.rows, [2], any_word):
+        return (2, *identifying(sheet.rows, others[3:4], any_word)), (1, 0)
+    usernames = identifying(sheet.rows, others, USERNAME) + identifying(sheet.rows, others, STUDENT_NUMBER, EMAIL)
     if not usernames:
         raise UserError(f"{sheet.path} has no column of usernames, which Blackboard needs. Download it again.")
-    return usernames, naming(sheet.rows, before_items)
+    return usernames, naming(sheet.rows, others)
 
 
 def _brightspace(sheet: Sheet, wanted: ColumnNames) -> Layout:
@@ -139,27 +142,31 @@ def _brightspace(sheet: Sheet, wanted: ColumnNames) -> Layout:
     mark = mark_column(sheet, items, wanted)
     pattern = r"Max[\W_]*Points[\W_]*([\d.,]+)" if english else r":\s*(\d[\d.,]*)"
     maximum = re.search(pattern, items[mark]["points"], re.IGNORECASE)
-    width = len(sheet.header)
-    marked = reversed(_marked_with_hash(sheet.rows, width))  # the username, which is the key, comes second
+    marked = reversed(_marked_with_hash(sheet.rows))  # the username, which is the key, comes second
     keys = tuple(dict.fromkeys([*sheet.columns(["username"]), *marked, *sheet.columns(_BRIGHTSPACE_IDS)]))
     if not keys:
         raise UserError(f"{sheet.path} has neither usernames nor org defined ids. Export it again with both.")
     others = [k for k in range(min(items)) if k not in keys]
-    ends = sheet.columns(["end of line indicator"]) or [k for k in [width - 1] if "#" in column(sheet.rows, k)]
+    ends = sheet.columns(["end of line indicator"]) or _line_ends(sheet.rows)
     assumed = f"The marks go under {sheet.header[mark]!r}. If that is another assignment's column, give --column."
     return Layout(
         identifiers=keys + (sheet.columns(EMAILS) or identifying(sheet.rows, others, EMAIL)),
         names=_name_columns(sheet) if english else naming(sheet.rows, others)[::-1],
         mark=mark,
         maximum=read_maximum(sheet, mark, maximum[1] if maximum else ""),
-        uploaded=tuple(sorted({*keys, mark, *ends})),
+        uploaded=(*sorted(keys), mark, *ends),
         warnings=() if english or wanted.column else (assumed,),
     )
 
 
-def _marked_with_hash(rows: Sequence[SheetRow], width: int) -> list[int]:
-    """Return the columns of Brightspace's identifiers, which come first and start with #."""
-    return [k for k in range(min(width - 1, 3)) if any(re.match(r"#\w", cell) for cell in column(rows, k))]
+def _line_ends(rows: Sequence[SheetRow]) -> list[int]:
+    """Return the column of Brightspace's end-of-line indicators, each of which is #."""
+    return sorted({k for row in rows for k, cell in enumerate(row) if k and cell.strip() == "#"})[-1:]
+
+
+def _marked_with_hash(rows: Sequence[SheetRow]) -> list[int]:
+    """Return the two columns of Brightspace's identifiers, each of which starts with #."""
+    return sorted({k for row in rows for k, cell in enumerate(row) if re.match(r"\s*#\w", cell)})[:2]
 
 
 def _translated_brightspace_items(header: SheetRow, wanted: ColumnNames) -> Items:

@@ -67,6 +67,7 @@ class _Matcher:
         self.directory = directory
         may_have_teams = bool(worksheet and not worksheet.rules_out_teams)
         self.mentions = Mentions(roster.people, roster.wanted.assignment, without_keys=may_have_teams)
+        self.has_participants = bool(worksheet and worksheet.are_participants({work.id for work in works}))
         self.name_counts = Counter(work.name for work in works)
 
     def matches(self) -> list[Match]:
@@ -117,7 +118,8 @@ class _Matcher:
             find = directory.with_key if self.roster.system else directory.with_identifier
             return list(dict.fromkeys(person for username, _ in work.identities for person in find(username)))
         if self.system == self.roster.system == MOODLE:
-            return [person for person in directory.with_key(work.id) if self._is_folder_of(work, person)]
+            numbered = directory.with_key(work.id)
+            return [person for person in numbered if self.has_participants or self._is_folder_of(work, person)]
         by_id_and_name = [
             person
             for identifier, name in work.identities

@@ -41,7 +41,7 @@ def is_worksheet(header: SheetRow, below: Sequence[SheetRow]) -> bool:
 def time_columns(header: SheetRow, rows: Sequence[SheetRow]) -> tuple[int, ...]:
     """Find "Last modified (submission)" and "Last modified (grade)". Not every translation keeps the brackets."""
     headings = list(map(normalise_text, header))
-    english = [k for k, text in enumerate(headings) if text in ("last modified submission", "last modified grade")]
+    english = [headings.index(text) for text in ("last modified submission", "last modified grade") if text in headings]
     if english:
         return tuple(english)
     bracketed = [k for k, heading in enumerate(header) if _has_brackets(heading)]
@@ -61,13 +61,14 @@ def worksheet_layout(sheet: Sheet, wanted: ColumnNames) -> Layout:
         raise UserError(f"{sheet.path}: Moodle takes marks only from {sheet.header[mark]!r}. Leave out --column.")
     names = sheet.columns(["full name"])
     identifier = sheet.columns(["identifier"])
-    if not identifier and mark > 2 and 2 * len(set(column(rows, 1))) > len(rows):
+    if not identifier and mark > 2 and 2 * len(set(column(rows, 1))) > len(rows) and "@" not in rows[0][1]:
         names = (1,)  # if the values mostly repeated, they would be the status, which blind marking puts here
     others = sheet.columns(["id number", "username"])
     others += identifying(rows, () if identifier else range(2, mark - 1), STUDENT_NUMBER, USERNAME)
     others += tuple(k for k in range(1, mark) if any(map(EMAIL.fullmatch, column(rows, k))))
     # Moodle would import the feedback comments too, over any that were written since the download.
-    uploaded = {*range(max(mark, maximum, *times[:1]) + 1), *times}
+    uploaded = {*range(max(mark, maximum, *times[:1]) + 1), *times, *identifier}
+    uploaded -= set(sheet.columns(["feedback comments"]))
     return Layout(
         identifiers=(identifier or (0,)) + others,
         names=names,

@@ -35,7 +35,8 @@ class Worksheet:
         self._submitted = times[0] if len(times) > 1 else self._headings.get("last modified submission")
         self._due = self._headings.get("due date") or self._due_column()
         self._group = self._headings.get("group") or self._group_column(folders)
-        self._status = self._headings.get("status") or self._status_column()
+        self._is_english = "full name" in self._headings or "last modified grade" in self._headings
+        self._status = self._headings.get("status") or (None if self._is_english else self._status_column())
         self._has_due_times = any(self._cells(self._due))
         self._usual_state = self._commonest_state()
         self._locked = self._locked_rows()
@@ -52,7 +53,12 @@ class Worksheet:
     def rules_out_teams(self) -> bool:
         """Whether nothing stands between the status and the grade that could be a column of groups."""
         last = self._due + 1 if self._due else self._headings.get("status")
-        return last == self._grade - 1 or (not self.has_teams and "identifier" in self._headings)
+        return last == self._grade - 1 or (self._is_english and not self.has_teams)
+
+    def are_participants(self, numbers: set[str]) -> bool:
+        """Say whether these numbers are those of everybody who handed in, which groups' numbers would not be."""
+        keys = {person.key for person in self._roster.people if self._has_time(person)}
+        return not self.has_teams and len(keys) > 2 and keys <= numbers
 
     def teams(self, folder: str) -> list[list[Person]]:
         """Return the members of each group that Moodle would give a folder of this name."""
@@ -63,8 +69,7 @@ class Worksheet:
         student = self._with_due_time(self._with_time(student, owners), owners)
         if any(person.row in self._locked for person in owners):
             student = replace(student, notes=(*student.notes, "Moodle has locked the grade, and will skip this mark."))
-        states = [self._state(person) for person in owners if self._cell(person, self._submitted) not in NO_TIME]
-        if not (state := next((state for state in states if self._is_unusual(state)), "")):
+        if not (state := next((self._state(person) for person in owners if self._is_unfinished(person)), "")):
             return student
         fact = f"Its status in Moodle is {state!r}, so this may not be what the student meant to hand in."
         if is_confirmed:
@@ -79,7 +84,7 @@ class Worksheet:
         return [f"Locked in Moodle, which will skip the mark until you unlock the grade: {names}."] if rows else []
 
     def _with_time(self, student: Student, owners: Sequence[Person]) -> Student:
-        written = next((text for p in owners if (text := self._cell(p, self._submitted)) not in NO_TIME), "")
+        written = next((self._cell(person, self._submitted) for person in owners if self._has_time(person)), "")
         if moment := _read(written):
             return replace(student, files=tuple(replace(file, time=moment) for file in student.files))
         if written:
@@ -112,14 +117,19 @@ class Worksheet:
         """Return the first part of the status: submitted, draft, reopened or no submission."""
         return self._cell(person, self._status).partition(" - ")[0].strip(" -")
 
-    def _is_unusual(self, state: str) -> bool:
+    def _is_unfinished(self, person: Person) -> bool:
+        state = self._state(person)
         if not state or state.casefold().startswith("submitted"):
             return False
-        return _is_draft(state) or state.casefold() == "reopened" or state != self._usual_state
+        is_unusual = self._has_time(person) and state != self._usual_state
+        return is_unusual or _is_draft(state) or state.casefold() == "reopened"
+
+    def _has_time(self, person: Person) -> bool:
+        return self._cell(person, self._submitted) not in NO_TIME
 
     def _commonest_state(self) -> str:
         """Return the words for "Submitted for grading": the commonest state of those who have a time."""
-        people = (person for person in self._roster.people if self._cell(person, self._submitted) not in NO_TIME)
+        people = filter(self._has_time, self._roster.people)
         counts = Counter(state for state in map(self._state, people) if not _is_draft(state)).most_common(2)
         is_tied = len(counts) == 2 and counts[0][1] == counts[1][1]
         return counts[0][0] if counts and not is_tied else ""
@@ -153,10 +163,9 @@ class Worksheet:
     def _status_column(self) -> int | None:
         if self._due:
             return self._due - 2
-        if self._group:
-            return self._group - 1
         # A group or a marker may still stand before the grade. Only a status has several parts, or a few states.
-        places = [k for k in range(max(self._grade - 3, 1), self._grade) if all(self._cells(k))]
+        places = [self._group - 1] if self._group else list(range(max(self._grade - 3, 1), self._grade))
+        places = [k for k in places if all(self._cells(k)) and k not in self._roster.layout.identifiers]
         places = [k for k in places if len({cell.partition(" - ")[0] for cell in self._cells(k)}) <= 4]
         return max(places, key=lambda k: (any(" - " in cell for cell in self._cells(k)), k), default=None)
 

@@ -126,6 +126,7 @@ def test_a_moodle_team_is_not_the_participant_with_its_number(tmp_path):
     roster = roster_of(tmp_path, MOODLE.replace("Status", "Group").replace("Submitted", "Owls"))
     students = class_of(["Owls_4403_assignsubmission_file/r.ipynb"], roster)
     assert {student.name: student.rows for student in students.values()} == {"Owls": (0, 1), "Cy Moss": (2,)}
+    assert not students["4403"].unsettled
 
 
 def test_two_students_of_one_name_are_reported_and_can_be_settled(tmp_path):

@@ -243,3 +243,24 @@ def test_a_worksheet_in_shift_jis_is_understood(tmp_path):
     assert [(s.name, s.files[0].time, bool(s.unsettled)) for s in students.values()] == [
         (name, october(12), name == "佐藤 表") for name in names
     ]
+
+
+def test_if_everybody_who_handed_in_has_a_folder_the_names_need_not_agree(tmp_path):
+    roster = roster_of(tmp_path, worksheet(LANGUAGES["German"], name=["田中", "鈴木", "佐藤", "山田"]))
+    assert [student.rows for student in class_of(FOLDERS, roster).values()] == [(0,), (1,), (2,), (3,)]
+
+
+def test_english_columns_may_come_in_any_order(tmp_path):
+    sheet = written(row[::-1] for row in cells(worksheet(LANGUAGES["English"], graded=["2026-11-01 10:00"] * 4)))
+    roster = roster_of(tmp_path, sheet)
+    ada = class_of(FOLDERS, roster)["11"]
+    header, row, *_ = cells(upload_sheet(roster, {ada: 8}, maximum=16)[0])
+    uploaded = dict(zip(header, row, strict=True))
+    assert (ada.files[0].time, uploaded["Identifier"], uploaded["Grade"]) == (october(12), "Participant 11", "5.00")
+    assert "Feedback comments" not in uploaded
+
+
+@every_language
+def test_a_draft_is_held_even_without_a_time(tmp_path, language):
+    sheet = worksheet(language, status=[language.states.split("|")[1]] * 4, submitted=["-"] * 4)
+    assert all(student.unsettled for student in class_of(FOLDERS, roster_of(tmp_path, sheet)).values())
