@@ -79,6 +79,38 @@ def value_difference(got: Any, expected: Any, *, rtol: float, atol: float, names
     return None
 
 
+def inaccuracy(got: Any, expected: Any) -> float:
+    """Return the largest error in a result, as a fraction of what float32 or a numerical optimiser can be off by.
+
+    That is 1e-4 of the entry's size plus its array's median size, since rounding in the other entries reaches it too.
+    Large numbers are allowed less: they are often logarithms, whose last digits matter. Counts and text must be equal.
+    """
+    worst = 0.0
+    for _, actual, correct in _paired_arrays(got, expected):
+        if correct.dtype.kind == "U":
+            errors = np.where(actual == correct, 0, np.inf)
+        else:
+            errors = _scaled_errors(actual, correct)
+        worst = max(worst, float(np.max(errors, initial=0)))
+    return worst
+
+
+def _scaled_errors(actual: Any, correct: Any) -> Any:
+    is_equal = np.isclose(actual, correct, rtol=0, atol=0, equal_nan=True)
+    if np.all(actual == np.round(actual)) and np.all(correct == np.round(correct)):
+        return np.where(is_equal, 0, np.inf)
+    size = np.abs(correct) + np.median(np.nan_to_num(np.abs(correct), posinf=0))
+    allowed = 1e-8 + np.minimum(1e-4 * size, 1e-3 + 5e-6 * size)
+    return np.where(is_equal, 0, np.nan_to_num(np.abs(actual - correct) / allowed, nan=np.inf))
+
+
+def has_single_precision(value: Any) -> bool:
+    """Return whether any part of a result is stored in float32, or in fewer bits still."""
+    if isinstance(value, dict | tuple | list):
+        return any(map(has_single_precision, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, np.ndarray | np.generic) and value.dtype in (np.float32, np.float16)
+
+
 def _number_difference(actual: Any, correct: Any, index: tuple[int, ...], where: str) -> Difference:
     """Show all of a short vector, or else the entry at `index`, with enough digits to tell the two values apart."""
     digits = next((k for k in range(3, 17) if f"{actual[index]:.{k}g}" != f"{correct[index]:.{k}g}"), 17)

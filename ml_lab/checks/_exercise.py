@@ -11,10 +11,21 @@ import numpy as np
 
 from ml_lab._support.call_monitor import Outcome
 from ml_lab.checks._calling import Case, call_answer, call_trusted
-from ml_lab.checks._comparing import Difference, WrongFormError, as_input, conform, value_difference
+from ml_lab.checks._comparing import (
+    Difference,
+    WrongFormError,
+    as_input,
+    conform,
+    has_single_precision,
+    inaccuracy,
+    value_difference,
+)
 from ml_lab.core._validation import as_function, as_nonnegative
 
 _PROBE_SEEDS = (1, 2)
+_DEFAULT_RTOL = 1e-6
+_DEFAULT_ATOL = 1e-8
+_EXACT = 1e-5  # an `inaccuracy` below this is about nine correct digits
 
 
 class CheckFailed(AssertionError):
@@ -77,7 +88,9 @@ class Exercise:
     returns : sequence of str
         What to call the parts of a tuple in feedback, such as ("the mean", "the variance").
     rtol, atol : float
-        An entry passes if it is within atol + rtol × abs(expected).
+        An entry passes if it is within atol + rtol × abs(expected). If both keep their defaults, so does a result that
+        is right to about four digits, as from float32 or a numerical optimiser, unless a known mistake comes nearer
+        to it. A visible check then says that the result is approximate.
     agree : function from (answer, expected, dict of arguments) to bool, optional
         Takes the place of the tolerances where the right answer is not unique, as for random draws.
     disagreement : str
@@ -103,8 +116,8 @@ class Exercise:
     probe: Callable[[int], Mapping[str, Any]] | None = None
     see: str = ""
     returns: Sequence[str] = ()
-    rtol: float = 1e-6
-    atol: float = 1e-8
+    rtol: float = _DEFAULT_RTOL
+    atol: float = _DEFAULT_ATOL
     agree: Callable[[Any, Any, Mapping[str, Any]], bool] | None = None
     disagreement: str = "values without the required properties"
     allowed_imports: Sequence[str] = ("datasets", "plots")
@@ -131,7 +144,8 @@ class Exercise:
         outcome, changed = self._call(answer, case, quiet=self._hidden is not None)
         if failure_lines := self._call_failure(outcome, changed, case):
             self._fail(failure_lines)
-        if difference := self._difference(outcome.value, expected, case):
+        difference = self._difference(outcome.value, expected, case)
+        if difference and not self._is_approximately_right(outcome.value, expected, case):
             lines = [self._describe_difference(case, difference)]
             if outcome.warning and self._hidden is None:
                 lines.append(f"On the way it gave a {outcome.warning}.")
@@ -141,6 +155,8 @@ class Exercise:
                 lines.append(f"See {self.see}.")
             self._fail(lines, mistake)
         print(f"{self.name}: passed" + (f" a hidden case ({self._hidden})." if self._hidden else "."))
+        if self._hidden is None and (cause := self._cause_of_inaccuracy(outcome.value, expected)):
+            print(f"  But {cause}.\n  A harder, hidden case may lose more digits, and then fail.")
 
     def _call(self, answer: Callable[..., Any], case: Case, *, quiet: bool) -> tuple[Outcome, list[int | str]]:
         return call_answer(answer, case, reference=self.reference, allowed=self.allowed_imports, quiet=quiet)
@@ -174,6 +190,42 @@ class Exercise:
                 return value_difference(got, expected, rtol=self.rtol, atol=self.atol, names=self.returns)
             agrees = self.agree(got, expected, {self._argument_name(key): value for key, value in case.items()})
         return None if agrees else Difference(f"returned {self.disagreement}", f"returned {self.disagreement}")
+
+    def _inaccuracy(self, got: Any, expected: Any) -> float:
+        expected = conform(expected, expected)
+        try:
+            with np.errstate(all="ignore"):
+                return inaccuracy(conform(got, expected), expected)
+        except WrongFormError:
+            return np.inf
+
+    @property
+    def _accepts_approximations(self) -> bool:
+        return self.agree is None and (self.rtol, self.atol) == (_DEFAULT_RTOL, _DEFAULT_ATOL)
+
+    def _is_approximately_right(self, got: Any, expected: Any, case: Case) -> bool:
+        """Return whether a result that misses the tolerance is close, and closer than to every known mistake."""
+        error = self._inaccuracy(got, expected)
+        if not self._accepts_approximations or error > 1:
+            return False
+        case = case.bound_to(self.reference)
+        for mistake in self.mistakes:
+            try:
+                wrong = call_trusted(mistake.wrong, case)
+            except (ArithmeticError, LookupError, ValueError):
+                continue
+            shows_here = self._difference(wrong, expected, case) is not None
+            if shows_here and self._inaccuracy(got, wrong) <= error:
+                return False
+        return True
+
+    def _cause_of_inaccuracy(self, got: Any, expected: Any) -> str:
+        """Say why a result that passed might not pass on a harder input, or return ""."""
+        if has_single_precision(got) and not has_single_precision(expected):
+            return "it returned float32, which keeps only about seven digits. Work in float64, NumPy's default"
+        if self._accepts_approximations and self._inaccuracy(got, expected) > _EXACT:
+            return "it is only approximately right. Use float64, and an exact formula if there is one"
+        return ""
 
     def _diagnose(self, got: Any, case: Case, answer: Callable[..., Any]) -> Mistake | None:
         """Return the known mistake that gives the answer's results on this case and the probes, if only one does."""

@@ -61,7 +61,7 @@ def test_a_pass_returns_none_and_writes_nothing_to_stderr(capsys):
         (lambda x: "2, 4", "text"),
         (lambda x: [2, [4]], "a list of length 2"),
         (lambda x: 2 * x + 0j, "complex128"),
-        (lambda x: 2.0001 * x, "[2.0001, 4.0002]; expected [2, 4]"),
+        (lambda x: 2.001 * x, "[2.001, 4.002]; expected [2, 4]"),
         (lambda x: np.multiply(x, 2, out=x), "changed its argument x"),
         (lambda x: x[5], "raised IndexError: index 5 is out of bounds"),
         (lambda x: sys.exit(), "raised SystemExit"),
@@ -208,3 +208,34 @@ def test_problems_hide_nothing_and_repeat():
     assert np.array_equal(X, problems.regression(n=400, d=3, seed=5)[0])
     with pytest.raises(ValueError, match="n must"):
         problems.regression(n=0, d=3, seed=5)
+
+
+def test_an_approximate_answer_passes_and_only_a_visible_check_says_so(capsys):
+    double.check(lambda x: 2.00002 * x, [1.5, 2])
+    assert "passed.\n  But it is only approximately right" in capsys.readouterr().out
+    double.check(lambda x: 2 * x.astype(np.float32), [1.5, 2])
+    assert "passed.\n  But it returned float32" in capsys.readouterr().out
+    double.hidden("a case").check(lambda x: 2.00002 * x, [1.5, 2])
+    assert capsys.readouterr().out == "double: passed a hidden case (a case).\n"
+
+
+def test_a_known_mistake_fails_however_close_it_comes():
+    def almost_squared(x, shift=0.0):
+        return x**2 + shift + 1e-6
+
+    assert failure(double, almost_squared, [2.00002, 1.99999]).mistake == "squared"
+
+
+@pytest.mark.parametrize(
+    ("expected", "got", "options"),
+    [
+        (5_000_000, 5_000_010, {}),  # a count
+        (-1500.4, -1500.45, {}),  # a log density that lacks a term
+        (np.array([1e6, 0.3, 0.2]), np.array([1e6, 0.301, 0.2]), {}),
+        (0.61, 0.61001, {"rtol": 1e-9}),  # the author's own tolerance
+        (0.61, np.nan, {}),
+        (np.inf, 1e300, {}),
+    ],
+)
+def test_these_near_misses_still_fail(expected, got, options):
+    assert "expected" in str(failure(Exercise("value", lambda: expected, **options), lambda: got))
