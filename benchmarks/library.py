@@ -114,7 +114,7 @@ def logistic(n):
     X, y = labels(n, 2)
 
     def theirs(solver):
-        model = LogisticRegression(C=1, solver=solver, tol=1e-6).fit(X, y)
+        model = LogisticRegression(solver=solver, tol=1e-6).fit(X, y)  # its default penalty is 1
         return [np.append(model.coef_, model.intercept_)]
 
     return Contest(

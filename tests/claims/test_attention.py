@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import special, stats
-from sklearn.linear_model import LogisticRegression
 
 from ml_lab.autodiff import map_leaves
 from ml_lab.nn import GPT, Alphabet, attention_weights, fit_ngram, gelu, layer_norm
-from tests.helpers.support import ROOT, numerical_gradient
+from tests.helpers.support import ROOT, numerical_gradient, their_logistic
 
 K, T, d, M = 3, 5, 8, 2
 m = d // M
@@ -194,11 +193,11 @@ def test_the_quoted_continuation_is_the_recorded_one():
     assert f"n_tokens={len(PUBLISHED['greedy_tokens'])}," in source
 
 
-@pytest.mark.solution("15.1", printed="6aa900f6")
+@pytest.mark.solution("15.1", printed="857aec16")
 def test_softmax_regression_on_one_hot_tokens_is_the_bigram_model():
     X, y = np.eye(K)[TEXT[:-1]], TEXT[1:]
     n = np.array([counts_after([c]) for c in range(K)])
-    fit = LogisticRegression(C=np.inf, tol=1e-10).fit(X, y)
+    fit = their_logistic(penalty=0, tol=1e-10).fit(X, y)
     assert_allclose(fit.predict_proba(np.eye(K)), n / n.sum(axis=1, keepdims=True), atol=1e-5)
 
     def summed_loss(z):  # the logits after token 1

@@ -10,12 +10,11 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.optimize import brentq
 from scipy.special import expit, softmax
-from sklearn.linear_model import LogisticRegression
 
 from ml_lab.classification import LogisticModel, fit_logistic, fit_logistic_gradient_descent
 from ml_lab.core import ConvergenceWarning, SeparationWarning
 from ml_lab.datasets import load_challenger, load_penguins
-from tests.helpers.support import argmin, awkward_regression, numerical_gradient
+from tests.helpers.support import argmin, awkward_regression, numerical_gradient, their_logistic
 
 X = awkward_regression(30, 2)[0]
 n = len(X)
@@ -130,7 +129,7 @@ def test_standard_errors_are_the_spread_of_the_posterior_and_of_repeated_fits():
 def test_the_published_challenger_fit():
     flights = load_challenger()
     rows, damaged = np.c_[np.ones(23), flights.temperature_f], flights.n_damaged > 0
-    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(rows[:, 1:], damaged)
+    model = their_logistic(penalty=0, solver="newton-cholesky", tol=1e-12).fit(rows[:, 1:], damaged)
     best = np.r_[model.intercept_, model.coef_[0]]
     assert_allclose(best, [15.0429, -0.2322], atol=5e-5)
     assert_allclose(np.sqrt(np.diag(inv(printed_hessian(best, rows)))), [7.3786, 0.1082], atol=5e-5)

@@ -8,12 +8,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linprog
 from scipy.special import log_softmax
-from sklearn.linear_model import LogisticRegression
 
 from ml_lab import datasets
 from ml_lab.classification import LogisticModel, fit_logistic, fit_logistic_gradient_descent, fit_logistic_sgd
 from ml_lab.core import ConvergenceWarning, RankDeficiencyWarning, SeparationWarning
-from tests.helpers.support import numerical_gradient
+from tests.helpers.support import numerical_gradient, their_logistic
 
 sgd = partial(fit_logistic_sgd, rng=0)
 
@@ -47,7 +46,7 @@ def test_challenger_matches_dalal_fowlkes_and_hoadley_1989():
 def test_newton_agrees_with_scikit_learn(n_classes, penalty):
     X, y = overlapping(n_classes)
     fit = fit_logistic(X, y, penalty=penalty)
-    theirs = LogisticRegression(C=1 / penalty if penalty else np.inf, solver="newton-cholesky", tol=1e-12).fit(X, y)
+    theirs = their_logistic(penalty=penalty, solver="newton-cholesky", tol=1e-12).fit(X, y)
     assert_allclose(fit.weights, theirs.coef_.T.squeeze(), atol=1e-8)
     assert_allclose(fit.bias, theirs.intercept_.squeeze(), atol=1e-8)
     assert_allclose(fit.predict_proba(X), theirs.predict_proba(X), atol=1e-8)

@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.linear_model import LogisticRegression
 
 from ml_lab.datasets import load_challenger, load_co2, load_diabetes, load_horse_kicks, load_nist, load_penguins
+from tests.helpers.support import their_logistic
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_the_horse_kicks_are_those_of_bortkiewicz_1898():
 
 def test_the_shuttle_flights_give_the_binomial_fit_of_dalal_fowlkes_and_hoadley_1989():
     flights = load_challenger()
-    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10).fit(
+    model = their_logistic(penalty=0, solver="newton-cholesky", tol=1e-10).fit(
         np.tile(flights.temperature_f, 2)[:, None],
         np.repeat([1, 0], 23),
         sample_weight=np.r_[flights.n_damaged, flights.n_rings - flights.n_damaged],

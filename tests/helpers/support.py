@@ -22,6 +22,16 @@ def awkward_regression(n=9, d=4, seed=0):
     return X, X @ rng.normal(size=d) + rng.normal(1.0, 0.5, n)
 
 
+def their_logistic(*, penalty, **options):
+    """Return scikit-learn's logistic regression with our penalty. Version 1.10 replaced C by alpha = 1/C."""
+    from sklearn.linear_model import LogisticRegression  # slow to import, and most tests do without it
+
+    model = LogisticRegression(**options)
+    if hasattr(model, "alpha"):
+        return model.set_params(alpha=penalty)
+    return model.set_params(C=1 / penalty if penalty else np.inf)
+
+
 def argmin(function, start):
     """Minimise a smooth function from its values alone, to about six digits."""
     return minimize(function, np.atleast_1d(start), method="BFGS", jac="3-point", options={"gtol": 1e-9}).x

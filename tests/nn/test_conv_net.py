@@ -3,12 +3,12 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.linear_model import LogisticRegression
 
 from ml_lab import nn
 from ml_lab.autodiff import gradient_error, map_leaves
 from ml_lab.datasets import load_digits
 from ml_lab.nn import ConvNet, Convolution, Dense, MaxPool, ResponseNorm, alexnet, fit_conv_classifier
+from tests.helpers.support import their_logistic
 
 IMAGES = np.random.default_rng(0).normal(0.5, 2, size=(30, 5, 7, 2))
 LABELS = np.arange(30) % 3
@@ -72,7 +72,7 @@ def test_without_hidden_layers_the_classifier_is_penalised_softmax_regression():
     settings = {"penalty": 2.5, "optimiser": nn.Momentum(step_size=0.5), "n_epochs": 600}
     fit = fit_conv_classifier(IMAGES, LABELS, layers=[], rng=0, **settings)
     X = IMAGES.reshape(30, -1) / np.sqrt(np.mean(IMAGES**2))
-    theirs = LogisticRegression(C=1 / 2.5, solver="newton-cholesky", tol=1e-12).fit(X, LABELS)
+    theirs = their_logistic(penalty=2.5, solver="newton-cholesky", tol=1e-12).fit(X, LABELS)
     assert_allclose(fit.predict_proba(IMAGES), theirs.predict_proba(X), atol=1e-5)
     assert fit.converged
 

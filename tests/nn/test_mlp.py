@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Ridge
 
 from ml_lab import nn
 from ml_lab.autodiff import gradient_error
 from ml_lab.datasets import load_digits
 from ml_lab.nn import MLP, Layer, fit_mlp_classifier, fit_mlp_regressor
-from tests.helpers.support import awkward_regression
+from tests.helpers.support import awkward_regression, their_logistic
 
 CORNERS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 X, Y = awkward_regression(n=40, d=3)
@@ -44,7 +44,7 @@ def test_random_weights_keep_the_weighted_sums_at_unit_size(activation):
 def test_without_hidden_layers_the_classifier_is_penalised_logistic_regression(n_classes):
     labels = np.digitize(Y, np.quantile(Y, [0.3, 0.8][: n_classes - 1])) * 7 - 3
     fit = fit_mlp_classifier(X, labels, standardise=False, **CONVEX)
-    theirs = LogisticRegression(C=1 / 2.5, solver="newton-cholesky", tol=1e-12).fit(X, labels)
+    theirs = their_logistic(penalty=2.5, solver="newton-cholesky", tol=1e-12).fit(X, labels)
     np.testing.assert_allclose(fit.predict_proba(X), theirs.predict_proba(X), atol=1e-6)
     np.testing.assert_array_equal(fit.predict(X), theirs.predict(X))
     assert fit.converged
