@@ -39,6 +39,8 @@ CALLS = [
     (core.gaussian_features, {"x": y, "centres": w, "width": 0.5}),
     (core.gradient_descent, {"gradient": np.positive, "start": w, "step_size": 0.5, "max_steps": 99, "tolerance": 0.1}),
     (regression.least_squares, DATA),
+    (regression.fit_least_squares, DATA),
+    (regression.fit_least_squares(X, y).predict, {"X": X}),
     (regression.noise_variance, DATA | {"weights": w}),
     (regression.log_likelihood, DATA | {"weights": w, "noise_var": 0.5}),
     (regression.ridge, DATA | {"penalty": 0.5}),

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ml_lab.classification._classifier import Classifier
 from ml_lab.classification._logistic.model import LogisticModel, from_class_scores
+from ml_lab.core._frames import column_names, fitted_columns, require_columns, with_columns
 from ml_lab.core._labels import Labels, as_classes, as_labels, as_proportions
 from ml_lab.core._validation import Array, as_matrix, as_nonnegative, require, store
 
@@ -32,6 +33,7 @@ def fit_bernoulli_naive_bayes(X: ArrayLike, y: ArrayLike, *, smoothing: float = 
     array([[0.25],
            [0.5 ]])
     """
+    names = column_names(X)
     X = _as_binary(X)
     a = as_nonnegative(smoothing, "smoothing")
     classes, index = as_labels(y, n_examples=len(X))
@@ -39,7 +41,7 @@ def fit_bernoulli_naive_bayes(X: ArrayLike, y: ArrayLike, *, smoothing: float = 
     h = np.array([(index == k) @ X for k in range(len(classes))])  # how often feature j is 1 in class k
     q = (h + a) / (n_k[:, None] + 2 * a)  # (8.10)
     priors = n_k / len(X)  # πₖ (8.4)
-    return BernoulliNaiveBayes(priors, q, classes=classes)
+    return with_columns(BernoulliNaiveBayes(priors, q, classes=classes), names)
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -75,6 +77,7 @@ class BernoulliNaiveBayes(Classifier):
     def _scores(self, X: ArrayLike) -> Array:
         """Return log πₖ + log p(x | y = k), from which `predict_proba` follows by Bayes' rule (8.1)."""
         q = self.probabilities
+        require_columns(X, fitted_columns(self))
         X = _as_binary(X, n_columns=q.shape[1])
         log_q = np.log(np.where(q == 0, 1, q))  # log 0 is left to _rule_out_classes, since 0 × ∞ would give NaN
         log_not_q = np.log1p(-np.where(q == 1, 0, q))
@@ -89,7 +92,8 @@ class BernoulliNaiveBayes(Classifier):
         if np.any((q == 0) | (q == 1)):
             raise ValueError("a probability of 0 or 1 would need an infinite weight; fit with a positive smoothing")
         bias = np.log(self.class_priors) + np.log1p(-q).sum(axis=1)
-        return from_class_scores((np.log(q) - np.log1p(-q)).T, bias, self.classes)
+        weights = (np.log(q) - np.log1p(-q)).T
+        return with_columns(from_class_scores(weights, bias, self.classes), fitted_columns(self))
 
 
 def _rule_out_classes(scores: Array, X: Array, q: Array) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import dtrsm
 
+from ml_lab.core._columns import ROUNDING_NOISE
 from ml_lab.core._linalg import blocks
 from ml_lab.core._validation import Array, as_array, as_matrix, require
 from ml_lab.core._warnings import RankDeficiencyWarning, warn
@@ -26,6 +27,15 @@ def squared_mahalanobis(X: Array, means: Array, roots: Array) -> Array:
     return distances
 
 
+def without_uninformative_features(X: Array, means: Array, covs: Array) -> Array:
+    """Set to its mean each feature that is the same in every class. It cancels, but could swamp the rest."""
+    variances = diagonals(covs)
+    informative = np.any((means != means[0]) | (variances != variances[0]), axis=0)
+    if covs.ndim == 3:
+        informative |= np.any(np.count_nonzero(covs, axis=2) > 1, axis=0)
+    return X if informative.all() else np.where(informative, X, means[0])
+
+
 def made_definite(covs: Array, priors: Array, means: Array, *, added_var: float) -> Array:
     """Add `added_var` to the variances, and give a small variance to any feature or direction that still has none."""
     with np.errstate(over="ignore", invalid="ignore"):
@@ -34,7 +44,9 @@ def made_definite(covs: Array, priors: Array, means: Array, *, added_var: float)
         overall = require_no_overflow(priors @ diagonals(covs) + between) + added_var  # over all the classes
     overall[overall == 0] = 1.0
     variances = diagonals(covs) + added_var
-    variances = np.where(variances > 1e-24 * overall, variances, _SMALL_VARIANCE * overall)
+    rounding_sd = np.maximum(1e-12 * np.sqrt(overall), ROUNDING_NOISE / 32 * np.abs(means))  # within one class
+    small = np.maximum(variances, _SMALL_VARIANCE * overall)
+    variances = np.where(np.sqrt(variances) > rounding_sd, variances, small)
     if covs.ndim == 2:
         return variances
     covs[:, range(len(overall)), range(len(overall))] = variances

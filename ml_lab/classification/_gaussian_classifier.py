@@ -19,9 +19,11 @@ from ml_lab.classification._components import (
     is_diagonal,
     made_definite,
     squared_mahalanobis,
+    without_uninformative_features,
 )
 from ml_lab.classification._logistic.model import LogisticModel, from_class_scores
-from ml_lab.core._columns import column_means
+from ml_lab.core._columns import column_means, without_rounding_noise
+from ml_lab.core._frames import column_names, fitted_columns, require_columns, with_columns
 from ml_lab.core._labels import Labels, as_classes, as_labels, as_proportions
 from ml_lab.core._linalg import blocks
 from ml_lab.core._validation import Array, as_matrix, as_nonnegative, store
@@ -57,7 +59,7 @@ def fit_gaussian_classifier(
     -----
     RankDeficiencyWarning
         If a full covariance is singular for another reason than a constant feature. Its empty directions
-        are given the same small variance.
+        are given the same small variance. Also if a feature varies only by rounding error. It is taken as constant.
 
     Examples
     --------
@@ -66,7 +68,8 @@ def fit_gaussian_classifier(
     >>> logistic.weights, round(logistic.bias, 6)
     (array([2.]), -2.0)
     """
-    X = as_matrix(X, "X")
+    names = column_names(X)
+    X = without_rounding_noise(as_matrix(X, "X"))
     diagonal = is_diagonal(covariance, shared)
     classes, index = as_labels(y, n_examples=len(X))
     added_var = as_nonnegative(added_var, "added_var")
@@ -84,8 +87,8 @@ def fit_gaussian_classifier(
             covs[:] = np.einsum("k,k...->...", priors, covs)  # (8.6)
     covs = made_definite(covs, priors, means, added_var=added_var)
     if diagonal:
-        return GaussianClassifier(priors, means, variances=covs, classes=classes)
-    return GaussianClassifier(priors, means, covs, classes=classes)
+        return with_columns(GaussianClassifier(priors, means, variances=covs, classes=classes), names)
+    return with_columns(GaussianClassifier(priors, means, covs, classes=classes), names)
 
 
 def log_joint(X: Array, priors: Array, means: Array, covs: Array) -> Array:
@@ -157,8 +160,10 @@ class GaussianClassifier(Classifier):
 
     def _scores(self, X: ArrayLike) -> Array:
         """Return the scores (8.2) of `log_joint`, above, from which `predict_proba` follows by Bayes' rule (8.1)."""
-        X = self._without_uninformative_features(as_matrix(X, "X", n_columns=self.means.shape[1]))
-        return log_joint(X, self.class_priors, self.means, self.__dict__["_covs"])
+        require_columns(X, fitted_columns(self))
+        X = as_matrix(X, "X", n_columns=self.means.shape[1])
+        covs = self.__dict__["_covs"]
+        return log_joint(without_uninformative_features(X, self.means, covs), self.class_priors, self.means, covs)
 
     @property
     def covariances(self) -> Array:
@@ -181,7 +186,7 @@ class GaussianClassifier(Classifier):
         midpoints = (self.means + self.means[0]).T / 2
         weights = shifts / cov[:, None] if cov.ndim == 1 else cho_solve(cho_factor(cov), shifts)  # (9.3) or (9.5)
         bias = np.log(self.class_priors) - np.sum(weights * midpoints, axis=0)  # (9.5)
-        return from_class_scores(weights, bias, self.classes)
+        return with_columns(from_class_scores(weights, bias, self.classes), fitted_columns(self))
 
     def boundary(self) -> QuadraticBoundary:
         """Return the coefficients of the boundary between two classes: equation (8.7)."""
@@ -197,14 +202,6 @@ class GaussianClassifier(Classifier):
         z0, z1 = self._scores(np.zeros((1, len(Q))))[:, 0]
         c = float(-2 * (z1 - z0))  # at x = 0, the other terms vanish
         return QuadraticBoundary((Q + Q.T) / 2, r, c)
-
-    def _without_uninformative_features(self, X: Array) -> Array:
-        """Set to its mean each feature that is the same in every class. It cancels, but could swamp the rest."""
-        covs = self.__dict__["_covs"]
-        informative = np.any((self.means != self.means[0]) | (self.variances != self.variances[0]), axis=0)
-        if covs.ndim == 3:
-            informative |= np.any(np.count_nonzero(covs, axis=2) > 1, axis=0)
-        return X if informative.all() else np.where(informative, X, self.means[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ml_lab.core._convergence import StoppingRule, distance_to_minimum
 from ml_lab.core._validation import Array, as_function, as_integer, as_nonnegative, as_positive, as_vector
 from ml_lab.core._warnings import ConvergenceWarning, warn
+
+_MAX_CHECKED = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +22,7 @@ class Descent:
     path : array of shape (n_steps + 1, d)
         The start, then the weights after each step.
     converged : bool
-        Whether the iteration reached its tolerance.
+        Whether the iteration reached the minimum, to within its tolerance.
     """
 
     path: Array
@@ -54,7 +57,9 @@ def gradient_descent(
         Each step is this multiple of the gradient.
     max_steps : int
     tolerance : float
-        Stop once the largest entry of the gradient is this fraction of what it was at the start.
+        Stop once the largest entry of the gradient is this fraction of what it was at the start, and the
+        curvature confirms it: Newton's step would move no weight by more than √tolerance of the way it has come.
+        A valley whose slope is lost in the gradient's rounding error counts as level.
 
     Warns
     -----
@@ -75,14 +80,35 @@ def gradient_descent(
     size = np.abs(slope).max()
     first_size = size
 
-    with np.errstate(over="ignore", invalid="ignore"):  # divergence gets our own warning, below
-        while tolerance * first_size < size < 1e50 * first_size and len(path) <= max_steps:
+    stop = StoppingRule(tolerance * first_size, lambda _: _is_at_minimum(gradient, path, step_size, tolerance))
+    with np.errstate(all="ignore"):  # divergence gets our own warning, below
+        while not stop.is_met(size, path[-1]) and 0 < size < 1e50 * first_size and len(path) <= max_steps:
             path.append(path[-1] - step_size * slope)  # (2.9)
             slope = np.asarray(gradient(path[-1].copy()), dtype=float)
             size = np.abs(slope).max()
 
-    converged = bool(size <= tolerance * first_size)
-    if not converged:
+    if not stop.was_met:
         remedy = "Raise max_steps, or scale the features." if size < first_size else "Lower step_size."
         warn(ConvergenceWarning(f"Gradient descent had not converged after {len(path) - 1} steps. {remedy}"))
-    return Descent(np.array(path), converged)
+    return Descent(np.array(path), stop.was_met)
+
+
+def _is_at_minimum(
+    gradient: Callable[[Array], ArrayLike], path: list[Array], step_size: float, tolerance: float
+) -> bool:
+    """Return whether each weight has at most √tolerance as far to go as it has come."""
+    end = path[-1]
+    slope = np.array(gradient(end.copy()), dtype=float)
+    if not slope.any() or len(path) == 1:
+        return True
+    # The Hessian of very many weights would not fit in memory, so take those whose slopes have fallen least.
+    chosen = np.argsort(np.nan_to_num(np.abs(slope / (path[1] - path[0]))))[-_MAX_CHECKED:]
+
+    def gradient_in_chosen(weights: Array) -> Array:
+        point = end.copy()
+        point[chosen] = weights
+        return np.asarray(gradient(point), dtype=float)[chosen]
+
+    fall = np.sum(np.diff(path, axis=0) ** 2) / step_size  # roughly how far the function has fallen
+    distances = distance_to_minimum(gradient_in_chosen, end[chosen], rise=1e-8 * fall)
+    return bool(np.all(distances <= np.sqrt(tolerance) * np.ptp(path, axis=0)[chosen]))

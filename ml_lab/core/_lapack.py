@@ -69,9 +69,18 @@ def eigenvalues(A: Array) -> Array:
 def left_singular(A: Array) -> tuple[Array, Array]:
     """Return the U and the falling singular values s of A = U diag(s) Vᵀ, with min(n, d) of each."""
     U, s, _, info = lapack.dgesdd(A, full_matrices=False)
+    if info == 0 and s[-1] < 1e-6 * s[0]:  # the error is a fraction of the largest, so the smallest lost digits
+        U, s, info = _left_singular_by_jacobi(A)
     if info != 0:
         raise np.linalg.LinAlgError("the singular value decomposition did not converge")
     return U, s
+
+
+def _left_singular_by_jacobi(A: Array) -> tuple[Array, Array, int]:
+    """Jacobi's method is slower, but keeps its digits whatever the units of the rows and the columns."""
+    is_wide = A.shape[1] > len(A)  # LAPACK takes only tall matrices
+    s, U, V, work, _, info = lapack.dgejsv(A.T if is_wide else A, joba=2, jobr=0, jobp=0)
+    return V if is_wide else U, s * (work[0] / work[1]), info
 
 
 @lru_cache(maxsize=4)

@@ -7,11 +7,15 @@ from numpy.typing import ArrayLike
 from scipy.linalg import LinAlgError, cholesky, solve_triangular
 
 from ml_lab.core import Gaussian
+from ml_lab.core._convergence import measure_hessian
+from ml_lab.core._gaussian import posterior_from_root
 from ml_lab.core._validation import Array, as_integer, as_positive, as_vector
 from ml_lab.core._warnings import ConvergenceWarning, warn
 from ml_lab.inference._target import Gradient, LogDensity, Target, as_target, climb
 
 _NEWTON_STEPS = 5
+_NARROW_RIDGE = 1e5  # a variance that is this many times what it would be with the other parameters known
+_REMEASUREMENTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +88,9 @@ def laplace_approximation(
     with np.errstate(all="ignore"):  # a trial step may overflow, and is then refused
         mode, _ = climb(target.both, start, max_steps=max_steps)
         for newton_steps in range(_NEWTON_STEPS + 1):
-            root = _covariance_root(target, mode)
+            root, is_accurate = _covariance_root(target, mode)
             slope = root.T @ target.gradient(mode)  # the Newton step, in standard deviations
-            converged = bool(np.linalg.norm(slope) <= tolerance)
+            converged = is_accurate and bool(np.linalg.norm(slope) <= tolerance)
             if converged or newton_steps == _NEWTON_STEPS or target.value(mode + root @ slope) < target.value(mode):
                 break
             mode = mode + root @ slope
@@ -94,26 +98,31 @@ def laplace_approximation(
     if not converged:
         warn(ConvergenceWarning("The search stopped short of the mode. Raise max_steps, or scale the parameters."))
     log_volume = len(mode) / 2 * np.log(2 * np.pi) + np.log(np.diag(root)).sum()
-    return LaplaceApproximation(Gaussian(mode, root @ root.T), float(target.value(mode) + log_volume), converged)
+    belief = posterior_from_root(Gaussian.isotropic(len(mode), var=1), mean=mode, root=root)
+    return LaplaceApproximation(belief, float(target.value(mode) + log_volume), converged)
 
 
-def _covariance_root(target: Target, point: Array) -> Array:
-    """Return a triangular R such that R Rᵀ is the inverse of minus the Hessian."""
-    steps = 1e-6 * np.where(point == 0, 1, np.clip(np.abs(point), 1e-3, None))
-    rough = np.abs(np.diag(_curvature(target, point, steps)))
-    # A good step is a small part of the peak's width, which only a first attempt can tell us.
-    precision = _curvature(target, point, np.where(rough > 0, 1e-4 / np.sqrt(rough), steps))
+def _covariance_root(target: Target, point: Array) -> tuple[Array, bool]:
+    """Return a triangular R such that R Rᵀ is the inverse of minus the Hessian, and whether it is accurate."""
+    hessian, _ = measure_hessian(target.gradient, point, rise=1e-8)  # steps of 1e-4 of the peak's width
+    root = _inverse_root(-hessian)
+    if np.max(np.sum(root**2, axis=1) * -hessian.diagonal()) < _NARROW_RIDGE:
+        return root, True
+    # Steps along the axes barely feel the curvature along a narrow ridge. Measure again along the columns of R.
+    for _ in range(_REMEASUREMENTS):
+        changes = [target.gradient(point - step) - target.gradient(point + step) for step in 1e-3 * root.T]
+        precision = np.array(changes) @ root / 2e-3  # the identity, if R is right
+        root = root @ _inverse_root((precision + precision.T) / 2)
+        if np.abs(precision - np.eye(len(point))).max() < 1e-2:
+            return root, True
+    return root, False
+
+
+def _inverse_root(precision: Array) -> Array:
     try:
-        return solve_triangular(cholesky(precision), np.eye(len(point)))
+        return solve_triangular(cholesky(precision), np.eye(len(precision)))
     except (LinAlgError, ValueError):
         raise ValueError(
             "log_density does not curve downwards in every direction where the search ended. "
-            "Add a proper prior, raise max_steps or try another start."
+            "Add a proper prior, raise max_steps, scale the parameters or try another start."
         ) from None
-
-
-def _curvature(target: Target, point: Array, steps: Array) -> Array:
-    """Return minus the Hessian, by central differences of the gradient."""
-    changes = np.array([target.gradient(point - step) - target.gradient(point + step) for step in np.diag(steps)])
-    curvature = changes / (2 * steps[:, None])
-    return (curvature + curvature.T) / 2

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cholesky, solve_triangular
 
 from ml_lab.core import Gaussian
+from ml_lab.core._convergence import StoppingRule, distance_to_minimum
 from ml_lab.core._validation import Array, as_integer, as_positive, as_rng, as_vector
 from ml_lab.core._warnings import ConvergenceWarning, warn
 from ml_lab.inference._target import Gradient, LogDensity, Target, as_target, climb
@@ -78,7 +79,8 @@ def fit_variational(
         The first standard deviation of every coordinate.
     max_steps : int
     tolerance : float
-        Stop once the ELBO's slope in each parameter is at most this, per standard deviation.
+        Stop once the ELBO's slope in each parameter is at most this, per standard deviation. For "diagonal", the
+        curvature must also put the best mean within 1000 × tolerance standard deviations.
 
     Warns
     -----
@@ -118,11 +120,24 @@ def fit_variational(
         value, by_mean, by_root = elbo_and_gradients(target, mean, root, noise)
         return value, np.concatenate([by_mean, np.diag(by_root) * np.diag(root), by_root[below]])
 
+    def is_mean_at_peak(parameters: Array) -> bool:
+        """A diagonal Gaussian is only as wide as a ridge of the target, and so hides the slope along the ridge."""
+        mean, root = unpack(parameters)
+        sd = root.diagonal()
+
+        def downhill(point: Array) -> Array:
+            return -elbo_and_gradients(target, point, root, noise)[1]
+
+        distances = distance_to_minimum(downhill, mean, rise=1e-8, steps=1e-4 * sd)
+        return bool(np.all(distances <= 1000 * tolerance * sd))
+
+    stop = StoppingRule(tolerance, lambda parameters: covariance == "full" or is_mean_at_peak(parameters))
+
     def done(parameters: Array, slope: Array) -> bool:
         sd = np.linalg.norm(unpack(parameters)[1], axis=1)
         if sd.max() > 1e50 * start_sd:
             raise ValueError("log_density lets the Gaussian widen without limit. Add a proper prior.")
-        return bool(np.abs(slope * np.concatenate([sd, np.ones(d), sd[below[0]]])).max() <= tolerance)
+        return stop.is_met(np.abs(slope * np.concatenate([sd, np.ones(d), sd[below[0]]])).max(), parameters)
 
     first = np.concatenate([start, np.full(d, np.log(start_sd)), np.zeros(len(below[0]))])
     with np.errstate(all="ignore"):  # a trial step may overflow, and is then refused

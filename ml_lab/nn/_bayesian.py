@@ -12,6 +12,7 @@ from scipy.linalg import solve_triangular
 from ml_lab.autodiff import operation, value_and_grad
 from ml_lab.autodiff._backward import as_operand
 from ml_lab.core import Gaussian
+from ml_lab.core._frames import column_names, fitted_columns, require_columns, with_columns
 from ml_lab.core._gaussian import posterior_from_root
 from ml_lab.core._validation import (
     Array,
@@ -183,7 +184,9 @@ class BayesianMLP:
         mode = self._as_theta(mode, "mode")
         identity = np.eye(self.n_parameters)
         R = np.linalg.qr(np.vstack([self.jacobian(mode, X) / np.sqrt(self.noise_var), identity]), mode="r")
-        return posterior_from_root(Gaussian.isotropic(len(mode), var=1), mean=mode, root=solve_triangular(R, identity))
+        prior = Gaussian.isotropic(len(mode), var=1)
+        belief = posterior_from_root(prior, mean=mode, root=solve_triangular(R, identity))
+        return with_columns(belief, column_names(X))
 
     def linearised_predictive(self, X: ArrayLike, *, weights: Gaussian) -> MixturePredictive:
         """Average over a Gaussian on θ, with the network made linear in θ about that Gaussian's mean.
@@ -194,6 +197,7 @@ class BayesianMLP:
         weights : Gaussian in P dimensions
             Such as the `linearised_posterior`. The prediction has one component.
         """
+        require_columns(X, fitted_columns(weights))
         X = self._as_inputs(X)
         theta = self._as_theta(as_instance(weights, "weights", Gaussian).mean, "weights.mean")
         curve_var = np.sum((self.jacobian(theta, X) @ weights.cov_root) ** 2, axis=1)  # diag(J Σ Jᵀ)
@@ -214,6 +218,7 @@ class BayesianMLP:
         -------
         array of shape (n, m)
         """
+        require_columns(B, column_names(A), "B")
         return wide_covariance(self._as_inputs(A, "A"), self._as_inputs(B, "B"), self.activation, self.prior_vars)
 
     def _outputs(self, theta: Any, X: Array) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ml_lab.core._frames import fitted_columns, require_columns, with_columns
 from ml_lab.core._validation import (
     Array,
     as_function,
@@ -165,18 +166,23 @@ class MLP:
 
     def with_parameters(self, parameters: Sequence[tuple[ArrayLike, ArrayLike]]) -> MLP:
         """Return a network with the same activations, and these (weights, bias) for its layers."""
-        return MLP(Layer(W, b, activation) for (W, b), activation in self._with_activations(parameters))
+        network = MLP(Layer(W, b, activation) for (W, b), activation in self._with_activations(parameters))
+        return with_columns(network, fitted_columns(self))
 
     def outputs(self, X: ArrayLike) -> Array:
         """Return the last layer's outputs, of shape (n, outputs), for `X` of shape (n, inputs)."""
-        return self.forward(self.parameters, as_matrix(X, "X", n_columns=self.sizes[0]))
+        return self.forward(self.parameters, self._as_inputs(X))
 
     def hidden(self, X: ArrayLike) -> tuple[Array, ...]:
         """Return each hidden layer's activations, of shape (n, width), for `X` of shape (n, inputs)."""
-        activations = [as_matrix(X, "X", n_columns=self.sizes[0])]
+        activations = [self._as_inputs(X)]
         for layer in self.layers[:-1]:
             activations.append(layer.outputs(activations[-1]))
         return tuple(activations[1:])
+
+    def _as_inputs(self, X: ArrayLike) -> Array:
+        require_columns(X, fitted_columns(self))
+        return as_matrix(X, "X", n_columns=self.sizes[0])
 
     def _with_activations(self, parameters: Sequence[Any]) -> Iterable[tuple[Any, Activation | None]]:
         if len(parameters) != len(self.layers):

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ml_lab.core._columns import column_scales
+from ml_lab.core._columns import column_scales, without_rounding_noise
+from ml_lab.core._frames import column_names, with_columns
 from ml_lab.core._labels import as_labels
 from ml_lab.core._validation import Array, as_examples, as_integer, as_matrix, as_nonnegative, as_rng
 from ml_lab.nn._activations import Activation, relu, sigmoid, softmax
@@ -65,6 +66,7 @@ def fit_mlp_classifier(
     >>> fit_mlp_classifier(X, ["same", "differ", "differ", "same"], rng=0).predict(X).tolist()
     ['same', 'differ', 'differ', 'same']
     """
+    names = column_names(X)
     X = as_matrix(X, "X")
     rng = as_rng(rng)
     classes, codes = as_labels(y, n_examples=len(X))
@@ -81,7 +83,7 @@ def fit_mlp_classifier(
         batch_size=batch_size,
         rng=rng,
     )
-    return ClassifierFit(network, classes, run.losses, run.converged, run.diverged)
+    return ClassifierFit(with_columns(network, names), classes, run.losses, run.converged, run.diverged)
 
 
 def fit_mlp_regressor(
@@ -127,6 +129,7 @@ def fit_mlp_regressor(
     >>> fit_mlp_regressor(X, np.abs(X[:, 0]), rng=0).predict([[-2], [1]]).round(1)
     array([2., 1.])
     """
+    names = column_names(X)
     X, y = as_examples(X, y)
     rng = as_rng(rng)
     centre = y.mean() if standardise else 0.0
@@ -145,7 +148,7 @@ def fit_mlp_regressor(
     )
     *earlier, (W, b) = network.parameters
     network = network.with_parameters([*earlier, (W * scale, b * scale + centre)])
-    return RegressorFit(network, run.losses, run.converged, run.diverged)
+    return RegressorFit(with_columns(network, names), run.losses, run.converged, run.diverged)
 
 
 def _fit(
@@ -156,6 +159,7 @@ def _fit(
     def objective(parameters: Any, X: Array, y: Any) -> Any:
         return loss(start.forward(parameters, X), y) + decay * squared_weights(parameters)  # (12.12), as a mean
 
+    X = without_rounding_noise(X) if standardise else X
     centre = X.mean(axis=0) if standardise else np.zeros(X.shape[1])
     scale = column_scales(X) if standardise else np.ones(X.shape[1])
     run = train(objective, start.parameters, ((X - centre) / scale, y), schedule=lambda done: 1 - done, **options)

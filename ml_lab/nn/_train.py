@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 
 from ml_lab.autodiff import value_and_grad
 from ml_lab.core import ConvergenceWarning
-from ml_lab.core._validation import Array, as_array, as_function, as_instance, as_integer, as_nonnegative, as_rng
+from ml_lab.core._validation import Array, as_array, as_function, as_instance, as_integer, as_nonnegative, as_rng, store
 from ml_lab.core._warnings import warn
+from ml_lab.nn._minimum import can_be_lowered
 from ml_lab.nn._optimisers import Optimiser, OptimiserState, all_finite
 
 _CHECK_SIZE = 64  # the fewest examples on which divergence is judged
@@ -128,11 +129,13 @@ class Training:
 
     @property
     def converged(self) -> bool:
-        """Whether the loss levelled off: over the last tenth of the run it moved by at most 1% of its range.
+        """Whether training ended at a local minimum, as far as two tests can tell.
 
-        A plateau need not be a minimum, least of all when a schedule has shrunk the steps to nothing.
+        Over the last tenth of the run, the loss moved by at most 1% of its range. And since small steps make
+        any loss level off, a short search by L-BFGS on all the data could not lower it by 0.1%. A network
+        often predicts well long before that.
         """
-        if self.diverged or len(self.losses) < 2:
+        if self.diverged or len(self.losses) < 2 or self.__dict__.get("_can_be_lowered"):
             return False
         earlier = self.losses[-1 - max(len(self.losses) // 10, 1)]
         return bool(abs(self.losses[-1] - earlier) <= 0.01 * np.ptp(self.losses))
@@ -151,6 +154,8 @@ class _Monitor:
         rng: np.random.Generator,
     ) -> None:
         self._loss = loss
+        self._arrays = arrays
+        self._batch_size = batch_size
         self._n_examples = len(arrays[0])
         self._n_steps = n_steps
         # Every check uses the same examples, so that a hard minibatch is not mistaken for divergence.
@@ -193,7 +198,13 @@ class _Monitor:
             n_epochs = len(self._losses)
             change = f"the loss went from {self._first_loss:.3g} to {self._last_loss:.3g} in {n_epochs} epoch(s)"
             warn(DivergenceWarning(f"Training diverged: {change}. Lower the optimiser's step_size, or scale the data."))
-        return Training(self._checkpoint.parameters, np.array(self._losses), np.array(self._batch_losses), diverged)
+        run = Training(self._checkpoint.parameters, np.array(self._losses), np.array(self._batch_losses), diverged)
+        if run.converged:  # the loss has levelled off
+            negligible = 1e-8 * min(abs(self._first_loss), 1)  # for a loss whose minimum is zero
+            with np.errstate(all="ignore"):
+                lower = can_be_lowered(self._loss, run.parameters, self._arrays, self._batch_size, negligible)
+            store(run, _can_be_lowered=lower)
+        return run
 
 
 def _as_data(data: Sequence[ArrayLike]) -> list[Any]:

@@ -1,6 +1,7 @@
 """Regression with Gaussian noise: linear models three ways, and Gaussian processes.
 
-- Maximum likelihood (chapter 2): `least_squares`, `noise_variance` and `log_likelihood`.
+- Maximum likelihood (chapter 2): `least_squares`, `noise_variance` and `log_likelihood`. `fit_least_squares` adds
+  standard errors.
 - MAP (chapters 3 and 4): `ridge`, `lasso` and `lasso_path`, with `cross_validate` to choose the penalty.
 - The full posterior (chapters 6 and 16): `posterior`, `predictive`, `log_evidence` and `maximise_evidence`.
 - Gaussian processes (chapter 17): `gp_prior`, `gp_posterior` and `fit_gp`. Their `Kernel` is built from `RBF`,
@@ -19,7 +20,13 @@ from ml_lab.regression._kernel_base import Kernel
 from ml_lab.regression._kernels import RBF, Linear, Matern12, Periodic, RationalQuadratic
 from ml_lab.regression._lasso_descent import lasso_coordinate_descent, soft_threshold
 from ml_lab.regression._lasso_path import LassoPath, lasso, lasso_path
-from ml_lab.regression._least_squares import least_squares, log_likelihood, noise_variance
+from ml_lab.regression._least_squares import (
+    LeastSquaresFit,
+    fit_least_squares,
+    least_squares,
+    log_likelihood,
+    noise_variance,
+)
 from ml_lab.regression._ridge import ridge, ridge_sampling_distribution, shrinkage_factors
 from ml_lab.regression._standardised import LinearFit, fit_standardised
 
@@ -30,6 +37,7 @@ __all__ = [
     "GPPosterior",
     "Kernel",
     "LassoPath",
+    "LeastSquaresFit",
     "Linear",
     "LinearFit",
     "Matern12",
@@ -38,6 +46,7 @@ __all__ = [
     "RationalQuadratic",
     "cross_validate",
     "fit_gp",
+    "fit_least_squares",
     "fit_standardised",
     "gp_posterior",
     "gp_prior",

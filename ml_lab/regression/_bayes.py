@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from ml_lab.core import Gaussian
+from ml_lab.core._frames import column_names, fitted_columns, require_columns, with_columns
 from ml_lab.core._gaussian import posterior_from_root
 from ml_lab.core._lapack import eigenvalues, solve_triangular
 from ml_lab.core._linalg import (
@@ -41,18 +42,20 @@ def posterior(X: ArrayLike, y: ArrayLike, *, prior: Gaussian, noise_var: float) 
     >>> belief.mean.round(6), belief.cov.round(6)
     (array([1.5]), array([[0.5]]))
     """
+    require_columns(X, fitted_columns(prior))
+    names = column_names(X) or fitted_columns(prior)
     X, y = as_examples(X, y)
     noise_var = as_positive(noise_var, "noise_var")
     prior = _as_prior(prior, X)
     if not _safe_to_form_precisions(X, y, prior, noise_var):
-        return _posterior_by_qr(X, y, prior, noise_var)
+        return with_columns(_posterior_by_qr(X, y, prior, noise_var), names)
     identity = np.eye(prior.dim)
     prior_precision = solve_positive_definite(prior.cov, identity)  # Σ₀⁻¹
     A = prior_precision + X.T @ X / noise_var  # Σₙ⁻¹ = Σ₀⁻¹ + XᵀX / σ² (6.3)
     c = prior_precision @ prior.mean + X.T @ y / noise_var
     mean = solve_positive_definite(A, c)  # μₙ = Σₙ(Σ₀⁻¹μ₀ + Xᵀy / σ²) (6.3)
     cov = solve_positive_definite(A, identity)  # Σₙ
-    return Gaussian(mean, cov)
+    return with_columns(Gaussian(mean, cov), names)
 
 
 def predictive(X: ArrayLike, *, weights: Gaussian, noise_var: float) -> Predictive:
@@ -71,6 +74,7 @@ def predictive(X: ArrayLike, *, weights: Gaussian, noise_var: float) -> Predicti
     >>> predictive([[1, 2]], weights=Gaussian([1, 1], [[1, 0], [0, 4]]), noise_var=0.5).var
     array([17.5])
     """
+    require_columns(X, fitted_columns(weights))
     X = as_matrix(X, "X", n_columns=as_instance(weights, "weights", Gaussian).dim)
     noise_var = as_positive(noise_var, "noise_var")
     mean = X @ weights.mean  # xᵀμₙ for each row x (6.7)
@@ -94,6 +98,7 @@ def log_evidence(X: ArrayLike, y: ArrayLike, *, prior: Gaussian, noise_var: floa
     >>> round(log_evidence([[1]], [1], prior=Gaussian.isotropic(1, var=3), noise_var=1), 4)
     -1.7371
     """
+    require_columns(X, fitted_columns(prior))
     X, y = as_examples(X, y)
     noise_var = as_positive(noise_var, "noise_var")
     prior = _as_prior(prior, X)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import LinAlgError, eigh
 
 from ml_lab.core import Gaussian
+from ml_lab.core._frames import column_names, fitted_columns, require_columns, with_columns
 from ml_lab.core._lapack import cholesky, cholesky_solve, solve_triangular
 from ml_lab.core._validation import Array, as_examples, as_function, as_matrix, as_positive, as_vector, store
 from ml_lab.regression._bayes import Predictive
@@ -63,6 +64,7 @@ class GPPosterior:
 
     def predictive(self, X: ArrayLike) -> Predictive:
         """Predict a new target at each row of `X`, which has shape (m, d). The memory needed is linear in m."""
+        require_columns(X, fitted_columns(self))
         X = as_matrix(X, "X", n_columns=self.X.shape[1])
         mean, var = np.empty((2, len(X)))
         for start in range(0, len(X), _BLOCK_ROWS):
@@ -73,6 +75,7 @@ class GPPosterior:
 
     def at(self, X: ArrayLike) -> Gaussian:
         """Return the joint distribution of the function's values, without noise, at the m rows of `X`."""
+        require_columns(X, fitted_columns(self))
         X = as_matrix(X, "X", n_columns=self.X.shape[1])
         mean, V = self._moments(X)
         values, vectors = eigh(_matrix(self.kernel, X, X) - V.T @ V)
@@ -105,13 +108,14 @@ def gp_posterior(X: ArrayLike, y: ArrayLike, *, kernel: KernelFunction, noise_va
     >>> forecast.mean.round(3), forecast.epistemic_var.round(3)
     (array([2., 0.]), array([0.333, 1.   ]))
     """
+    names = column_names(X)
     X, y = as_examples(X, y)
     K = _matrix(as_function(kernel, "kernel"), X, X)
     noise_var = as_positive(noise_var, "noise_var")
     root, coefficients, log_evidence = condition(K, y, noise_var)
     belief = GPPosterior(kernel, noise_var, X, coefficients, root, log_evidence)
     store(belief, X=X)
-    return belief
+    return with_columns(belief, names)
 
 
 def condition(K: Array, y: Array, noise_var: float) -> tuple[Array, Array, float]:

@@ -1,17 +1,21 @@
 """Choosing the hyperparameters of a Gaussian process by the gradient of its evidence: chapter 17."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dpotri
 from scipy.optimize import OptimizeResult, minimize
 
+from ml_lab.core._frames import column_names, with_columns
 from ml_lab.core._validation import Array, as_examples, as_instance, as_integer, as_positive
 from ml_lab.core._warnings import ConvergenceWarning, warn
 from ml_lab.regression._gp import GPPosterior, condition, gp_posterior
 from ml_lab.regression._kernel_base import Kernel
+
+_LOG_FACTORS = np.log([1.01, 2, *10.0 ** np.arange(1, 33)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +27,7 @@ class GPFit(GPPosterior):
     history : array of shape (n_steps + 1,)
         The log evidence at the start and after each step.
     converged : bool
-        Whether the gradient fell below the tolerance.
+        Whether the climb ended at a local maximum, and not on a plateau or for want of steps.
     """
 
     kernel: Kernel
@@ -62,7 +66,8 @@ def fit_gp(
     Warns
     -----
     ConvergenceWarning
-        If the steps run out, or rounding error stops the climb, as it does on targets without noise.
+        If the steps run out, or rounding error stops the climb, as it does on targets without noise. Also if it
+        ends on a plateau, as it does from a length scale that is far from the scale of the inputs.
 
     Examples
     --------
@@ -71,6 +76,7 @@ def fit_gp(
     >>> round(fit.kernel.hyperparameters["var"], 1), fit.converged
     (7.0, True)
     """
+    names = column_names(X)
     X, y = as_examples(X, y)
     as_instance(kernel, "kernel", Kernel)  # type: ignore[type-abstract]
     start = kernel.hyperparameters | {"noise_var": as_positive(noise_var, "noise_var")}
@@ -91,6 +97,11 @@ def fit_gp(
             return np.inf, np.zeros_like(log_ratios)
         return -value, -gradient[free]
 
+    def evidence_at(log_ratios: Array) -> float:
+        trial, trial_noise_var = model(log_ratios)
+        return condition(trial(X), y, trial_noise_var)[2]
+
+    axes = dict(zip(compress(start, free), np.eye(free.sum()), strict=True))
     history = [gp_posterior(X, y, kernel=kernel, noise_var=noise_var).log_evidence]
     path = [np.zeros(free.sum())]
     converged = True
@@ -107,9 +118,13 @@ def fit_gp(
     if not converged:
         remedy = "Raise max_steps." if len(path) > max_steps else "If noise_var is near zero, hold it fixed."
         warn(ConvergenceWarning(f"The evidence had not reached a maximum after {len(path) - 1} steps. {remedy}"))
+    elif flat := [name for name, axis in axes.items() if _is_on_plateau(evidence_at, path[-1], axis, tolerance)]:
+        converged = False
+        remedy = "Start nearer the scale of the data, or hold fixed what the data cannot decide."
+        warn(ConvergenceWarning(f"The climb ended where the evidence is flat in {', '.join(flat)}. {remedy}"))
     kernel, noise_var = model(path[-1])
     belief = gp_posterior(X, y, kernel=kernel, noise_var=noise_var)
-    return GPFit(**vars(belief), history=np.array(history), converged=converged)
+    return with_columns(GPFit(**vars(belief), history=np.array(history), converged=converged), names)
 
 
 def log_evidence_and_gradient(X: Array, y: Array, kernel: Kernel, noise_var: float) -> tuple[float, Array]:
@@ -119,6 +134,28 @@ def log_evidence_and_gradient(X: Array, y: Array, kernel: Kernel, noise_var: flo
     lower = dpotri(root, lower=True)[0]  # for once every entry of an inverse is needed; this is its lower triangle
     K_bar = (np.outer(alpha, alpha) - lower.T - np.tril(lower, -1)) / 2
     return log_evidence, np.array([*backward(K_bar), noise_var * np.trace(K_bar)])
+
+
+def _is_on_plateau(evidence_at: Callable[[Array], float], point: Array, axis: Array, tolerance: float) -> bool:
+    """Return whether a point with no slope along `axis` still fails to be a maximum along it.
+
+    A length scale that is far too short or too long has no slope either. So look further and further each way,
+    until the evidence changes. At a maximum it rises neither way, and falls at least one way.
+    """
+    height = evidence_at(point)
+    noticeable = max(10 * tolerance, 0.01)
+    changes = []
+    for direction in (axis, -axis):
+        for distance in _LOG_FACTORS:
+            try:
+                with np.errstate(over="raise", divide="raise", invalid="raise"):
+                    change = evidence_at(point + distance * direction) - height
+            except (ValueError, ArithmeticError):  # beyond what floats can do
+                break
+            if abs(change) > noticeable:
+                changes.append(change)
+                break
+    return not changes or max(changes) > 0
 
 
 def _as_names(fixed: Collection[str] | str, known: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ml_lab.core._frames import column_names, require_columns
 from ml_lab.core._validation import Array, as_matrix, as_positive, store
 
 # As in backpropagation: from the derivatives of some number in the entries of a kernel's matrix, to
@@ -39,6 +40,7 @@ class Kernel(ABC):
     __array_ufunc__ = None  # so that a NumPy number on the left leaves the arithmetic to us
 
     def __call__(self, X: ArrayLike, Z: ArrayLike | None = None) -> Array:
+        require_columns(Z, column_names(X), "Z")
         X = as_matrix(X, "X")
         return self._forward(X, X if Z is None else as_matrix(Z, "Z", n_columns=X.shape[1]))[0]
 

@@ -43,6 +43,11 @@ def lasso(X: ArrayLike, y: ArrayLike, *, penalty: float) -> Array:
     array of shape (d,)
         Dropped features have a weight of exactly 0. Of identical columns, the first takes the weight.
 
+    Warns
+    -----
+    ConvergenceWarning
+        If a column that would improve the fit is left out, because it depends on the others to nine digits.
+
     Examples
     --------
     >>> lasso([[1, 0], [0, 1]], [3, 0.5], penalty=2)
@@ -51,7 +56,7 @@ def lasso(X: ArrayLike, y: ArrayLike, *, penalty: float) -> Array:
     penalty = as_nonnegative(penalty, "penalty")
     if penalty == 0:
         return least_squares(X, y)
-    return _follow_path(*as_examples(X, y), down_to=penalty).weights[-1]
+    return _checked_path(*as_examples(X, y), down_to=penalty).weights[-1]
 
 
 def lasso_path(X: ArrayLike, y: ArrayLike) -> LassoPath:
@@ -66,7 +71,7 @@ def lasso_path(X: ArrayLike, y: ArrayLike) -> LassoPath:
     -------
     LassoPath
         It ends at a least-squares fit: of several, one with the least ‖θ‖₁. Columns that are
-        linearly dependent to nine digits count as exactly so.
+        linearly dependent to nine digits count as exactly so, with the warning of `lasso` if that matters.
 
     Examples
     --------
@@ -78,11 +83,18 @@ def lasso_path(X: ArrayLike, y: ArrayLike) -> LassoPath:
            [2., 0.],
            [3., 1.]])
     """
-    return _follow_path(*as_examples(X, y), down_to=0.0)
+    return _checked_path(*as_examples(X, y), down_to=0.0)
 
 
-def _follow_path(X: Array, y: Array, *, down_to: float) -> LassoPath:
-    """Go from knot to knot, from an infinite penalty to `down_to`, which becomes the last knot."""
+def _checked_path(X: Array, y: Array, *, down_to: float) -> LassoPath:
+    path, failure = follow_path(X, y, down_to=down_to)
+    if failure:
+        warn(ConvergenceWarning(f"{failure} Drop near-duplicate columns, and subtract any large offset."))
+    return path
+
+
+def follow_path(X: Array, y: Array, *, down_to: float) -> tuple[LassoPath, str]:
+    """Go from knot to knot, from an infinite penalty to `down_to`. Also say why, if the last knot is not optimal."""
     active = _ActiveSet(X, y)  # empty, until the first feature enters at the penalty (4.6)
     knots: dict[float, Array] = {}  # the weights at each penalty
     penalty = np.inf
@@ -98,6 +110,7 @@ def _follow_path(X: Array, y: Array, *, down_to: float) -> LassoPath:
         if penalty not in knots:
             knots[penalty] = start - penalty * slope
         if next_event <= penalty * (1 - _TIE):  # no event is left above down_to
+            failure = active.describe_excluded(knots[penalty], penalty)
             break
         j = int((events > penalty * (1 - _TIE)).argmax())  # taking the first of tied events cannot cycle
         just_left = abs(knots[penalty][j]) > active.zero_tolerance[j]
@@ -106,9 +119,9 @@ def _follow_path(X: Array, y: Array, *, down_to: float) -> LassoPath:
         else:
             active.add(j, entry_signs[j])
     else:
-        warn(ConvergenceWarning(f"The path stalled at the penalty {penalty:g}. Drop near-duplicate columns."))
+        failure = f"The path stalled at the penalty {penalty:g}."
     weights = np.array(list(knots.values()))
-    return LassoPath(np.array(list(knots)), np.where(np.abs(weights) > active.zero_tolerance, weights, 0.0))
+    return LassoPath(np.array(list(knots)), np.where(np.abs(weights) > active.zero_tolerance, weights, 0.0)), failure
 
 
 def _segment(active: _ActiveSet) -> tuple[Array, Array, Array, Array]:
@@ -196,6 +209,18 @@ class _ActiveSet:
         k = len(self.features)
         T = self._rotated
         return T[:k, :-1], T[:k, -1], T[k:, :-1], T[k:, -1]
+
+    def describe_excluded(self, weights: Array, penalty: float) -> str:
+        """Name any feature that breaks (4.5), because it was too nearly dependent on the others to enter."""
+        X = self._examples[:, :-1]
+        y = self._examples[:, -1]
+        _, _, X_residual, y_residual = self.projections()
+        missed = np.abs(2 * (y_residual @ X_residual)) > penalty / 100 + 10 * self.correlation_error
+        if missed.any():
+            missed &= ~self.is_independent(X_residual) & (np.abs(2 * (y - X @ weights) @ X) > 1.01 * penalty)
+        if not missed.any():
+            return ""
+        return f"Column {missed.argmax()} of X would improve the fit, but depends on the others to nine digits."
 
     def is_independent(self, X_residual: Array) -> NDArray[np.bool_]:
         """Return whether each column lies outside the span of the active ones. Only such a feature can enter."""

@@ -1,9 +1,15 @@
 """Maximum likelihood for the linear-Gaussian model: chapter 2."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ml_lab.core import RankDeficiencyWarning
+from ml_lab.core._columns import without_rounding_noise
+from ml_lab.core._frames import column_names, fitted_columns, require_columns, with_columns
 from ml_lab.core._lapack import solve_triangular
 from ml_lab.core._linalg import (
     far_from_dependent,
@@ -12,7 +18,7 @@ from ml_lab.core._linalg import (
     row_basis,
     solve_positive_definite,
 )
-from ml_lab.core._validation import Array, as_examples, as_positive, as_vector
+from ml_lab.core._validation import Array, as_examples, as_matrix, as_positive, as_vector
 from ml_lab.core._warnings import warn
 
 
@@ -20,7 +26,7 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
     """Return the weights that minimise the residual sum of squares: equations (2.5) and (2.14).
 
     It uses a QR factorisation, except on thousands of rows whose columns are far from dependent. There the
-    normal equations are safe, and faster.
+    normal equations are safe, and faster. For standard errors too, use `fit_least_squares`.
 
     Parameters
     ----------
@@ -35,7 +41,8 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
     -----
     RankDeficiencyWarning
         If the columns of `X`, scaled to equal length, are linearly dependent. Many weights then fit
-        equally well, and the shortest of them is returned.
+        equally well, and the shortest of them is returned. Also if a column is taken as constant because it varies
+        only by rounding error.
 
     Examples
     --------
@@ -51,10 +58,67 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
         if is_safe:
             return solve_positive_definite(XtX, Xty)  # XᵀX θ = Xᵀy (2.5)
 
-    R, Qty, _ = independent_examples(X, y, try_cholesky=False)  # X = QR
+    R, Qty, _ = independent_examples(without_rounding_noise(X), y, try_cholesky=False)  # X = QR
     if len(R) < X.shape[1]:  # the columns are linearly dependent
         return _shortest_solution(R, Qty)
     return solve_triangular(R, Qty)  # R θ = Qᵀy (2.14)
+
+
+def fit_least_squares(X: ArrayLike, y: ArrayLike) -> LeastSquaresFit:
+    """Return the weights of `least_squares` with their standard errors, and give the same warnings.
+
+    Under independent noise of variance σ², the weights have the covariance σ²(XᵀX)⁻¹. In place of σ² this
+    uses the unbiased estimate RSS / (n - d), and not the most likely value RSS / n.
+
+    Parameters
+    ----------
+    X : array of shape (n, d)
+        With more rows than independent columns. For an intercept, include a column of ones.
+    y : array of shape (n,)
+
+    Examples
+    --------
+    >>> fit = fit_least_squares([[1, 0], [1, 1], [1, 2]], [1, 3, 4])
+    >>> fit.weights.round(4), fit.weights_se.round(4)
+    (array([1.1667, 1.5   ]), array([0.3727, 0.2887]))
+    """
+    names = column_names(X)
+    X, y = as_examples(X, y)
+    R, Qty, rss = independent_examples(without_rounding_noise(X), y)  # X = QR
+    n = len(X)
+    rank = len(R)
+    if n == rank:
+        raise ValueError(f"X must have more rows than its rank, {rank}, or no residual is left to measure the noise")
+    solve = _shortest_solution if rank < X.shape[1] else solve_triangular
+    solutions = solve(R, np.column_stack([Qty, np.eye(rank)]))
+    weights = solutions[:, 0]  # R θ = Qᵀy (2.14)
+    R_inverse = solutions[:, 1:]  # (XᵀX)⁻¹ = R⁻¹R⁻ᵀ, so its diagonal holds the squared lengths of these rows
+    residual_sd = float(np.sqrt(rss / (n - rank)))
+    weights_se = residual_sd * np.hypot.reduce(R_inverse, axis=1, initial=0.0)
+    return with_columns(LeastSquaresFit(weights, weights_se, residual_sd), names)
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquaresFit:
+    """Least-squares weights, with their uncertainty.
+
+    Attributes
+    ----------
+    weights : array of shape (d,)
+    weights_se : array of shape (d,)
+        Standard errors. With dependent columns, they describe the least-norm estimate.
+    residual_sd : float
+        The estimate of σ that they rest on: the square root of RSS / (n - the rank of X).
+    """
+
+    weights: Array
+    weights_se: Array
+    residual_sd: float
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return the fitted value for each row of `X`."""
+        require_columns(X, fitted_columns(self))
+        return as_matrix(X, "X", n_columns=len(self.weights)) @ self.weights
 
 
 def noise_variance(X: ArrayLike, y: ArrayLike, *, weights: ArrayLike) -> float:

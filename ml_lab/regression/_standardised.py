@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from ml_lab.core._columns import column_scales
+from ml_lab.core._columns import column_scales, without_rounding_noise
+from ml_lab.core._frames import column_names, fitted_columns, require_columns, with_columns
 from ml_lab.core._validation import Array, as_examples, as_function, as_matrix, as_vector
 
 
@@ -17,7 +18,8 @@ def fit_standardised(X: ArrayLike, y: ArrayLike, *, solve: Callable[[Array, Arra
     Parameters
     ----------
     X : array of shape (n, d)
-        Without a column of ones. A constant column gets the weight 0.
+        Without a column of ones. A constant column gets the weight 0. So does one that varies only by rounding
+        error, with a `RankDeficiencyWarning`.
     y : array of shape (n,)
     solve : function from (X, y) to weights
         It receives the standardised features and the centred targets.
@@ -30,7 +32,9 @@ def fit_standardised(X: ArrayLike, y: ArrayLike, *, solve: Callable[[Array, Arra
     >>> fit.weights.round(6), round(fit.bias, 6)
     (array([1.]), 11.0)
     """
+    names = column_names(X)
     X, y = as_examples(X, y)
+    X = without_rounding_noise(X)
     solve = as_function(solve, "solve")
     centre = X.mean(axis=0)
     scale = column_scales(X)
@@ -38,7 +42,7 @@ def fit_standardised(X: ArrayLike, y: ArrayLike, *, solve: Callable[[Array, Arra
     standardised /= scale
     weights = as_vector(solve(standardised, y - y.mean()), "solve(X, y)", length=X.shape[1]) / scale
     bias = float(y.mean() - centre @ weights)  # (3.9)
-    return LinearFit(weights, bias)
+    return with_columns(LinearFit(weights, bias), names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,4 +61,5 @@ class LinearFit:
 
     def predict(self, X: ArrayLike) -> Array:
         """Return the fitted value for each row of `X`."""
+        require_columns(X, fitted_columns(self))
         return as_matrix(X, "X", n_columns=len(self.weights)) @ self.weights + self.bias

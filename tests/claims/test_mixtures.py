@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 from sklearn.cluster import KMeans
 
 from ml_lab.classification import Mixture, fit_gaussian_classifier, fit_mixture
+from ml_lab.core import ConvergenceWarning
 from ml_lab.datasets import load_penguins
 from tests.helpers.support import argmin, awkward_regression, numerical_gradient
 
@@ -167,7 +168,8 @@ def test_a_responsibility_is_a_sigmoid():
 
 @pytest.mark.solution("10.2", printed="2f3da1dd")
 def test_identical_components_stay_identical():
-    fit = fit_mixture(X, n_components=K, start=Mixture(pi, [mu[0]] * K, Sigma[0]))
+    with pytest.warns(ConvergenceWarning, match="all but the same"):
+        fit = fit_mixture(X, n_components=K, start=Mixture(pi, [mu[0]] * K, Sigma[0]))
     for mixture in [fit.path[1], fit]:
         assert_allclose(mixture.weights, pi)
         assert_allclose(mixture.means, [X.mean(axis=0)] * K)

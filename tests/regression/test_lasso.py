@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -61,7 +63,10 @@ def assert_optimal(X, y, weights, penalty, tolerance=1e-10):
 
 @pytest.mark.parametrize("kind", HARD)
 def test_hard_problems_are_solved_at_every_knot_and_between_knots(kind):
-    tolerance = 1e-6 if kind in ("near duplicates", "overlapping bumps") else 1e-10
+    tolerance = 1e-10
+    if kind in ("near duplicates", "overlapping bumps"):
+        tolerance = 1e-6
+        warnings.filterwarnings("ignore", ".* depends on the others to nine digits")
     for seed in range(20):
         X, y = hard_problem(kind, seed)
         path = lasso_path(X, y)

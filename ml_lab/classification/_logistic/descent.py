@@ -14,6 +14,9 @@ from ml_lab.classification._logistic.model import LogisticFit
 from ml_lab.classification._logistic.objective import Objective
 from ml_lab.classification._logistic.softmax import softmax_gradient, softmax_hessian
 from ml_lab.classification._logistic.whitening import whitened_objective
+from ml_lab.core._columns import without_rounding_noise
+from ml_lab.core._convergence import StoppingRule
+from ml_lab.core._frames import column_names, with_columns
 from ml_lab.core._labels import Indices, Labels, as_labels
 from ml_lab.core._linalg import EPSILON, solve_semidefinite
 from ml_lab.core._validation import Array, as_integer, as_matrix, as_nonnegative, as_positive, as_rng
@@ -40,7 +43,8 @@ def fit_logistic_gradient_descent(
         mean cross-entropy. The default, one over a bound on the curvature, never lets the objective rise.
     max_steps : int
     tolerance : float
-        Stop once the largest entry of the gradient is this fraction of what it was at the start.
+        Stop once the largest entry of the gradient is this fraction of what it was at the start, and the minimum
+        is at most 100 × tolerance standard errors away. That distance is kept between 1e-6 and 0.1.
 
     Examples
     --------
@@ -56,7 +60,8 @@ def fit_logistic_gradient_descent(
     def step(w: Array, g: Array, _: int) -> Array:
         return w - eta * g / n  # g = ∇L (7.7)
 
-    return _descend(objective, classes, penalty, step, max_steps, tolerance, unit="steps")
+    fit = _descend(objective, classes, penalty, step, max_steps, tolerance, unit="steps")
+    return with_columns(fit, column_names(X))
 
 
 def fit_logistic_sgd(
@@ -88,7 +93,7 @@ def fit_logistic_sgd(
         After t epochs the step size is divided by 1 + decay × t. With no decay the weights never settle.
     batch_size, max_epochs : int
     tolerance : float
-        Stop once the largest entry of the full gradient is this fraction of what it was at the start.
+        As in `fit_logistic_gradient_descent`, for the gradient over all the examples.
 
     Examples
     --------
@@ -112,7 +117,8 @@ def fit_logistic_sgd(
             w = w - eta / (1 + decay * t) * gradient(objective, w, P, rows) / batch_size  # (7.8)
         return w
 
-    return _descend(objective, classes, penalty, epoch, max_epochs, tolerance, unit="epochs")
+    fit = _descend(objective, classes, penalty, epoch, max_epochs, tolerance, unit="epochs")
+    return with_columns(fit, column_names(X))
 
 
 def gradient(objective: Objective, w: Array, P: Array, rows: slice | Indices = slice(None)) -> Array:
@@ -127,7 +133,7 @@ def gradient(objective: Objective, w: Array, P: Array, rows: slice | Indices = s
 
 
 def _prepare(X: ArrayLike, y: ArrayLike, penalty: float) -> tuple[Objective, Labels, float]:
-    X = as_matrix(X, "X")
+    X = without_rounding_noise(as_matrix(X, "X"))
     penalty = as_nonnegative(penalty, "penalty")
     classes, index = as_labels(y, n_examples=len(X))
     design = np.column_stack([np.ones(len(X)), X])
@@ -154,17 +160,20 @@ def _descend(
     *,
     unit: str,
 ) -> LogisticFit:
-    """Apply `update` to w, its gradient and the count of updates so far, until the gradient is small."""
+    """Apply `update` to w, its gradient and the count of updates so far, until w is at the minimum."""
     tolerance = as_nonnegative(tolerance, "tolerance")
     w = np.zeros(objective.n_parameters)
     value, log_p = objective.evaluate(w)
     g = gradient(objective, w, np.exp(log_p))
     # If zero is already the answer, the first gradient is rounding error and can fall no further.
     target = max(tolerance * np.abs(g).max(), EPSILON * np.linalg.norm(objective.design))
+    whitened, basis = whitened_objective(objective.design[:, 1:], objective.index, len(classes), penalty)
+    allowed = np.clip(100 * tolerance, 1e-6, 0.1)
+    stop = StoppingRule(target, lambda w: _standard_errors_from_minimum(objective, whitened, basis, w) <= allowed)
     path = [w]
     values = [value]
     with np.errstate(over="ignore", invalid="ignore"):  # divergence gets our own warning
-        while np.abs(g).max() > target and len(path) <= limit:
+        while not stop.is_met(np.abs(g).max(), w) and len(path) <= limit:
             w = update(w, g, len(path) - 1)
             value, new_log_p = objective.evaluate(w)
             if not value < 1e50:
@@ -174,14 +183,18 @@ def _descend(
             path.append(w)
             values.append(value)
 
-    whitened, basis = whitened_objective(objective.design[:, 1:], objective.index, len(classes), penalty)
     separable = penalty == 0 and _is_separable(whitened)
-    run = Run(
-        np.reshape(path, (len(path), *objective.shape)), values, log_p, bool(np.abs(g).max() <= target), separable
-    )
-    remedy = f"Raise max_{unit}, or scale the features." if value <= 1.01 * min(values) else "Lower step_size."
+    run = Run(np.reshape(path, (len(path), *objective.shape)), values, log_p, stop.was_met, separable)
+    remedy = f"Raise max_{unit}, or standardise the features." if value <= 1.01 * min(values) else "Lower step_size."
     warn_of_failure(run, f"The descent had not converged after {len(path) - 1} {unit}. {remedy}")
     return summarise(run, run.path, whitened, basis, classes)
+
+
+def _standard_errors_from_minimum(objective: Objective, whitened: Objective, basis: Array, w: Array) -> float:
+    """Return the length of Newton's step in standard errors, √(gᵀH⁻¹g), which is free of the features' units."""
+    P = np.exp(objective.log_probabilities(w))
+    g = (gradient(objective, w, P).reshape(objective.shape) @ basis).ravel()  # in the coordinates of `whitened`
+    return float(np.sqrt(abs(g @ solve_semidefinite(softmax_hessian(whitened, P), g))))
 
 
 def _is_separable(whitened: Objective) -> bool:

@@ -34,11 +34,15 @@ class LineSearch:
     def move(self, step: Array, gradient: Array) -> None:
         """Add Newton's step to w, or as much of it as lowers the objective, and decide whether to stop."""
         # The squared Newton decrement: twice the fall that the quadratic model promises.
+        previous = self._decrement
         self._decrement = -float(gradient @ step)
-        self._converged = self._decrement <= _TOLERANCE * self._value
+        # Near a minimum the decrement collapses. If it only shrinks, the curvature is fading as fast as the slope,
+        # and the minimum may be far away. Without a penalty, `is_separable` reports that.
+        is_fading = self._penalised and self._promises_little and self._decrement > previous / 100
+        self._converged = self._promises_little and not is_fading
         found = self._backtrack(step)
         if found is None:  # rounding error hides whatever is left to gain
-            self._converged = self._decrement <= np.sqrt(_TOLERANCE) * self._value
+            self._converged = self._decrement <= np.sqrt(_TOLERANCE) * self._value and not is_fading
             self.is_finished = True
             return
         self.w, self._value, self._log_p = found
@@ -53,10 +57,14 @@ class LineSearch:
         path = np.reshape(self._path, (len(self._path), *self._objective.shape))
         return Run(path, self._values, self._log_p, self._converged, separable)
 
+    @property
+    def _promises_little(self) -> bool:
+        return self._decrement <= _TOLERANCE * self._value
+
     def _backtrack(self, step: Array) -> tuple[Array, float, Array] | None:
         """Halve the step until the objective falls by enough of what its slope promises: the Armijo condition."""
         # The last step gains less than rounding error, yet doubles the number of correct digits in w.
-        slack = _TOLERANCE * self._value if self._converged else 0.0
+        slack = _TOLERANCE * self._value if self._promises_little else 0.0
         for halvings in range(50):
             size = 0.5**halvings
             candidate = self.w + size * step

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ml_lab.classification._classifier import Classifier
+from ml_lab.core._frames import fitted_columns, require_columns
 from ml_lab.core._labels import Labels, as_classes
 from ml_lab.core._validation import Array, as_array, as_matrix, store
 
@@ -48,6 +49,7 @@ class LogisticModel(Classifier):
 
     def logits(self, X: ArrayLike) -> Array:
         """Return ``X @ weights + bias``: the log odds, of shape (n,), or the softmax's inputs, of shape (n, K)."""
+        require_columns(X, fitted_columns(self))
         return as_matrix(X, "X", n_columns=len(self.weights)) @ self.weights + self.bias  # (7.1)
 
     def _scores(self, X: ArrayLike) -> Array:

@@ -8,6 +8,8 @@ from ml_lab.classification._logistic.line_search import MAX_STEPS, LineSearch
 from ml_lab.classification._logistic.model import LogisticFit
 from ml_lab.classification._logistic.softmax import softmax_gradient, softmax_hessian
 from ml_lab.classification._logistic.whitening import whitened_objective
+from ml_lab.core._columns import without_rounding_noise
+from ml_lab.core._frames import column_names, with_columns
 from ml_lab.core._labels import as_labels
 from ml_lab.core._linalg import blocks, solve_semidefinite
 from ml_lab.core._validation import as_integer, as_matrix, as_nonnegative
@@ -26,7 +28,8 @@ def fit_logistic(X: ArrayLike, y: ArrayLike, *, penalty: float = 0.0, max_steps:
     y : array of shape (n,)
         Integers or strings.
     penalty : float
-        1/τ², for a Gaussian prior of variance τ² on each weight. scikit-learn's ``C`` is τ².
+        1/τ², for a Gaussian prior of variance τ² on each weight. It is scikit-learn's ``alpha`` (before version
+        1.10, one over its ``C``).
     max_steps : int
 
     Warns
@@ -38,8 +41,9 @@ def fit_logistic(X: ArrayLike, y: ArrayLike, *, penalty: float = 0.0, max_steps:
         is lost in rounding error, and counts as none.
     RankDeficiencyWarning
         If there is no penalty, and a column is constant or depends on others. The weights are the shortest.
+        With any penalty, if a column varies only by rounding error. It is taken as constant.
     ConvergenceWarning
-        If the steps run out.
+        If the steps run out, or an extreme value in `X` hides the minimum in rounding error.
 
     Examples
     --------
@@ -49,7 +53,8 @@ def fit_logistic(X: ArrayLike, y: ArrayLike, *, penalty: float = 0.0, max_steps:
     >>> fit.predict_proba([[1]]).round(6)
     array([[0.25, 0.75]])
     """
-    X = as_matrix(X, "X")
+    names = column_names(X)
+    X = without_rounding_noise(as_matrix(X, "X"))
     penalty = as_nonnegative(penalty, "penalty")
     classes, index = as_labels(y, n_examples=len(X))
     max_steps = as_integer(max_steps, "max_steps", at_least=1)
@@ -75,4 +80,4 @@ def fit_logistic(X: ArrayLike, y: ArrayLike, *, penalty: float = 0.0, max_steps:
     run = search.result(H)
     remedy = "Raise max_steps or the penalty, and look for extreme values in X."
     warn_of_failure(run, f"Newton's method had not converged after {len(run.path) - 1} steps. {remedy}")
-    return summarise(run, run.path @ basis.T, objective, basis, classes)
+    return with_columns(summarise(run, run.path @ basis.T, objective, basis, classes), names)

@@ -1,5 +1,6 @@
 """The two steps of expectation-maximisation for a Gaussian mixture: chapter 10."""
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from ml_lab.core._validation import Array
 
 _FLOOR = 1e-10  # no variance falls below this fraction of the feature's variance over all the examples
 _ROUNDING = 1e-6  # the error in one log density when a variance is at the floor
+_TWINS = 0.02  # two components whose log densities differ by a constant, give or take this, are the same
 
 
 class Parameters(NamedTuple):
@@ -41,10 +43,10 @@ class EM:
         self.K = K
         self.diagonal = diagonal
         self.shared = shared
-        self.min_var = min_var
         overall = _column_variances(X)
         self.constant = np.flatnonzero(overall == 0)
         self.floor = np.maximum(min_var, _FLOOR * np.where(overall > 0, overall, 1.0))
+        self.unasked = (self.floor > min_var) & (overall > 0)  # the features whose floor is ours, and not the user's
         self.offsets = X - X[0]  # averaging these leaves no rounding error in the mean of a constant column
         self.ruled_out = (index != UNLABELLED) & (index != np.arange(K)[:, None])
 
@@ -72,18 +74,27 @@ class EM:
         falls. Adding a constant to the variances would lose that guarantee.
         """
         if self.diagonal:
-            values = covs / self.floor
+            raised = covs < self.floor
+            is_unasked = self.unasked
             covs = np.maximum(covs, self.floor)
         elif all(map(is_positive_definite, covs - np.diag(self.floor))):  # much cheaper than the eigenvalues
             return covs, False
         else:
             units = np.outer(np.sqrt(self.floor), np.sqrt(self.floor))
             values, vectors = np.linalg.eigh(covs / units)
+            raised = values < 1
+            is_unasked = self.unasked @ vectors**2 > 0.01  # for each direction, whether it involves such a feature
             covs = covs + units * ((vectors * np.maximum(1 - values, 0)[:, None]) @ vectors.swapaxes(1, 2))
             covs[:, self.constant] = 0  # free of the eigenvalues' rounding error
             covs[:, :, self.constant] = 0
             covs[:, self.constant, self.constant] = self.floor[self.constant]
-        return covs, self.min_var == 0 and bool(np.sum(values < 1, axis=1).max() > len(self.constant))
+        return covs, bool(np.any(raised & is_unasked))
+
+    def has_twins(self, parameters: Parameters) -> bool:
+        """Return whether two components are all but the same. EM cannot part them, so it stalls short of a maximum."""
+        scores = log_joint(self.X, parameters.weights, parameters.means, parameters.covs)
+        unlabelled = scores[self.index.max() + 1 :]  # a label holds its own component in place
+        return any(np.std(a - b) < _TWINS for a, b in combinations(unlabelled, 2))
 
     def random_start(self, rng: np.random.Generator) -> Parameters:
         assignment = random_assignment(self.X, self.index, self.K, rng)

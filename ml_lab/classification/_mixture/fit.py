@@ -12,6 +12,8 @@ from ml_lab.classification._components import (
 )
 from ml_lab.classification._mixture.em import EM, Parameters, Run
 from ml_lab.classification._mixture.model import Mixture, unchecked_mixture
+from ml_lab.core._columns import without_rounding_noise
+from ml_lab.core._frames import column_names, fitted_columns, require_columns, with_columns
 from ml_lab.core._labels import UNLABELLED, Labels, as_partial_labels
 from ml_lab.core._validation import Array, as_instance, as_integer, as_matrix, as_nonnegative, as_rng
 from ml_lab.core._warnings import CollapseWarning, ConvergenceWarning, warn
@@ -36,6 +38,7 @@ class MixtureFit(Mixture, Classifier):
     path : tuple of n_steps + 1 mixtures
         The parameters at the same moments.
     converged : bool
+        Whether the likelihood stopped rising, with components that are distinct and have not collapsed.
     collapsed : bool
         Whether a component ended on a few examples or none, which makes the likelihood meaningless.
     """
@@ -88,7 +91,8 @@ def fit_mixture(
     shared : bool
         Whether all components have one covariance.
     min_var : float
-        The least variance that a component may have in any direction. A positive value prevents collapse.
+        The least variance that a component may have in any direction. A value above 1e-10 of every feature's
+        variance prevents collapse.
     start : Mixture, optional
         Run once from here, and not from random starts.
     n_starts : int
@@ -102,7 +106,9 @@ def fit_mixture(
     CollapseWarning
         If every run collapsed. Variances are held at 1e-10 of the data's, so the result is finite.
     ConvergenceWarning
-        If the steps run out.
+        If the steps run out, or EM stalls with two components that are all but the same.
+    RankDeficiencyWarning
+        If a column varies only by rounding error. It is taken as constant.
 
     Examples
     --------
@@ -113,7 +119,9 @@ def fit_mixture(
     >>> fit_mixture(X, n_components=2, rng=0, y=["low", None, None, "high", None]).predict([[3]]).tolist()
     ['low']
     """
-    X = as_matrix(X, "X")
+    require_columns(X, fitted_columns(start))
+    names = column_names(X)
+    X = without_rounding_noise(as_matrix(X, "X"))
     K = as_integer(n_components, "n_components", at_least=1)
     seen, index = as_partial_labels(y, n_examples=len(X))
     _check_n_components(K, len(seen), int(np.sum(index == UNLABELLED)))
@@ -129,17 +137,20 @@ def fit_mixture(
         starts = [em.given_start(as_instance(start, "start", Mixture))]
     best = _best_run(em, starts, max_steps, tolerance)
     last = best.path[-1]
-    _warn_of_failure(best)
+    stalled = best.converged and em.has_twins(last)
+    _warn_of_failure(best, stalled=stalled)
 
     order = np.lexsort(last.means.T[::-1]) if start is None and len(seen) == 0 else np.arange(K)
-    path = tuple(unchecked_mixture(p.weights[order], p.means[order], as_matrices(p.covs)[order]) for p in best.path)
+    steps = (unchecked_mixture(p.weights[order], p.means[order], as_matrices(p.covs)[order]) for p in best.path)
+    path = tuple(with_columns(mixture, names) for mixture in steps)
     classes = np.arange(K) if len(seen) == 0 else seen
     if len(classes) < K:
         classes = np.array(classes.tolist() + [None] * (K - len(classes)))
     final = path[-1]
     history = np.array(best.log_likelihoods)
-    converged = best.converged and not last.collapsed
-    return MixtureFit(final.weights, final.means, final.covariances, classes, history, path, converged, last.collapsed)
+    converged = best.converged and not last.collapsed and not stalled
+    fit = MixtureFit(final.weights, final.means, final.covariances, classes, history, path, converged, last.collapsed)
+    return with_columns(fit, names)
 
 
 def _best_run(em: EM, starts: list[Parameters], max_steps: int, tolerance: float) -> Run:
@@ -169,14 +180,17 @@ def _check_n_components(n_components: int, n_classes: int, n_unlabelled: int) ->
         )
 
 
-def _warn_of_failure(run: Run) -> None:
+def _warn_of_failure(run: Run, *, stalled: bool) -> None:
     if run.path[-1].collapsed:
         warn(
             CollapseWarning(
                 "A component collapsed: it holds no examples, or only ones that lie on a point, line or plane, where "
-                "the likelihood has no maximum. Use a positive min_var, fewer components or other starts, and "
+                "the likelihood has no maximum. Use a larger min_var, fewer components or other starts, and "
                 "remove any feature that depends on the others."
             )
         )
+    elif stalled:
+        remedy = "Use fewer components, or a start whose components differ on the scale of the data."
+        warn(ConvergenceWarning(f"EM stalled with two components that are all but the same. {remedy}"))
     elif not run.converged:
         warn(ConvergenceWarning(f"EM had not converged after {len(run.path) - 1} steps. Raise max_steps or tolerance."))

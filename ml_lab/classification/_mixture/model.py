@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ml_lab.classification._classifier import log_softmax
-from ml_lab.classification._components import as_covariances, as_means
+from ml_lab.classification._components import as_covariances, as_means, without_uninformative_features
 from ml_lab.classification._gaussian_classifier import log_joint
+from ml_lab.core._frames import fitted_columns, require_columns
 from ml_lab.core._labels import as_proportions
 from ml_lab.core._validation import Array, as_matrix, store
 
@@ -41,14 +42,19 @@ class Mixture:
 
     def log_density(self, X: ArrayLike) -> Array:
         """Return log p(x) for each row of `X`, which has shape (n, d)."""
-        return log_softmax(self._scores(X))[1]
+        return log_softmax(log_joint(self._as_inputs(X), self.weights, self.means, self.covariances))[1]
 
     def responsibilities(self, X: ArrayLike) -> Array:
         """Return the probability that each row of `X` came from each component, of shape (n, K)."""
         return np.exp(log_softmax(self._scores(X))[0]).T
 
     def _scores(self, X: ArrayLike) -> Array:
-        return log_joint(as_matrix(X, "X", n_columns=self.means.shape[1]), self.weights, self.means, self.covariances)
+        X = without_uninformative_features(self._as_inputs(X), self.means, self.covariances)
+        return log_joint(X, self.weights, self.means, self.covariances)
+
+    def _as_inputs(self, X: ArrayLike) -> Array:
+        require_columns(X, fitted_columns(self))
+        return as_matrix(X, "X", n_columns=self.means.shape[1])
 
 
 def unchecked_mixture(weights: Array, means: Array, covariances: Array) -> Mixture:

@@ -11,7 +11,6 @@ from ml_lab.checks._exercise import Exercise, Mistake
 from ml_lab.checks.exercises._probes import SKEWED
 from ml_lab.checks.exercises._shared import OnRows, naive_logsumexp
 from ml_lab.core._validation import Array
-from ml_lab.inference._laplace import _curvature
 from ml_lab.inference._target import Target
 
 
@@ -73,6 +72,13 @@ unconstrained = Exercise(
         ),
     ],
 )
+
+
+def _curvature(target: Target, point: Array, steps: Array) -> Array:
+    """Return minus the Hessian, by central differences of the gradient."""
+    changes = np.array([target.gradient(point - step) - target.gradient(point + step) for step in np.diag(steps)])
+    curvature = changes / (2 * steps[:, None])
+    return (curvature + curvature.T) / 2
 
 
 def _mixture_with(
