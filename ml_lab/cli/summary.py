@@ -32,8 +32,9 @@ def _lines(assignment: str, summary: RunSummary) -> Iterator[tuple[str, str]]:
     ]
     for mark in marks:
         unresolved += [f"{mark.student.id}: on hold. {doubt}" for doubt in mark.unsettled]
-        texts = [mark.student.unmatched, mark.lateness.attention, *mark.attention]
+        texts = [mark.student.unmatched, mark.lateness.attention]
         unresolved += [f"{mark.student.id}: {text}" for text in texts if text]
+    unresolved += [f"{mark.student.id}: {text}" for mark in marks for text in mark.attention]
     yield from ((line, "yellow") for line in unresolved[:_MOST_LISTED])
     if len(unresolved) > _MOST_LISTED:
         yield f"The report lists {len(unresolved) - _MOST_LISTED} more.", "yellow"

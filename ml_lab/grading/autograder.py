@@ -21,7 +21,12 @@ from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.class_list import Failure
 from ml_lab.grading.cohort import TIMESTAMP, Cohort
 from ml_lab.grading.executors import as_completed, open_executor
-from ml_lab.grading.gradebook.autograded_folder import damaged_files, folder_contents, replace_folder
+from ml_lab.grading.gradebook.autograded_folder import (
+    damaged_files,
+    folder_contents,
+    replace_folder,
+    require_own_folders,
+)
 from ml_lab.grading.gradebook.basis import bases, earlier_bases
 from ml_lab.grading.gradebook.marking import Basis
 from ml_lab.grading.gradebook.record import Record
@@ -50,6 +55,7 @@ class Autograder:
         self._damaged: list[str] = []  # the files in autograded/ for whose sake work is run again
 
     def run(self, progress: Callable[[str, float], None]) -> None:
+        require_own_folders(self.assignment)
         reworded = self._reworded_cells()
         records = self.gradebook.records()
         students = [student for student in self.cohort.download.students if student.files]

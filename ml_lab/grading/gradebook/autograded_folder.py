@@ -8,10 +8,19 @@ from pathlib import Path, PurePosixPath
 from nbgrader.utils import rmtree
 from pathvalidate import is_valid_filename
 
+from ml_lab._support.errors import UserError
 from ml_lab._support.files import write_files
 from ml_lab.grading.assignment import Assignment
 
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")  # what `nbgrader submit` adds to a submission
+
+
+def require_own_folders(assignment: Assignment) -> None:
+    """Refuse a layout in which replacing one student's folder would remove anything but their graded work."""
+    folder = assignment.folder("autograded", "one").resolve()
+    others = [("autograded", "another"), ("submitted", "one"), ("source", "."), ("release", ".")]
+    if any(assignment.folder(*other).resolve().is_relative_to(folder) for other in others):
+        raise UserError("The course's settings give graded work no folder of its own. Check c.CourseDirectory.")
 
 
 def folder_contents(assignment: Assignment, student: str, graded: dict[str, bytes]) -> dict[str, bytes]:

@@ -120,7 +120,8 @@ def _own_cells(cells: list[GradedCell], k: int, lead_in: list[GradedCell]) -> li
         return [part.cell for part in cells if part.is_own]
     above = takewhile(_is_added, reversed(lead_in))
     below = takewhile(_is_added, cells[k + 1 :])
-    return [cell, *(part.cell for part in [*above, *below])]
+    at_end = takewhile(_is_added, reversed(cells if cell.kind == "code" else []))
+    return [cell, *(part.cell for part in [*above, *below, *at_end])]
 
 
 def _files(cell: Cell, text: str, result: Result) -> list[str]:

@@ -1,5 +1,6 @@
 """The gradebook's table of what each mark was given for, and of the marks that have been withdrawn."""
 
+import msgspec
 import sqlalchemy as sql
 
 from ml_lab._support.errors import UserError
@@ -20,7 +21,12 @@ MARKINGS = sql.Table(
 def parse_markings(version: int, content: str) -> dict[str, Marking]:
     if version != _FORMAT:
         raise UserError("The gradebook has marks from a newer version of ml_lab. Grade with that version.")
-    return from_json(content, dict[str, Marking])
+    try:
+        return from_json(content, dict[str, Marking])
+    except (ValueError, msgspec.ValidationError):
+        raise UserError(
+            f"The gradebook's table {MARKINGS.name} is damaged. Restore the gradebook from a backup."
+        ) from None
 
 
 def read_markings(connection: sql.Connection, submission: str) -> dict[str, Marking]:

@@ -4,10 +4,12 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
 import sqlalchemy as sql
 from nbgrader import api
 
@@ -227,7 +229,10 @@ class Gradebook:
 
 
 def _read_result(version: int, content: str) -> Result | None:
-    return from_json(content, Result) if version in READABLE_RESULT_FORMATS else None
+    """Return None for a result that is damaged or of an unknown version, so that the work is graded again."""
+    with suppress(ValueError, msgspec.ValidationError):
+        return from_json(content, Result) if version in READABLE_RESULT_FORMATS else None
+    return None
 
 
 def _by_cell(connection: sql.Connection, source: Any, notebooks: dict[str, str]) -> dict[str, dict[str, Any]]:

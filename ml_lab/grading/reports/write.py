@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO, NamedTuple
 
 from ml_lab.grading.assignment import Assignment
-from ml_lab.grading.lms import Download, Roster, feedback_name, upload_sheet
+from ml_lab.grading.lms import Download, Roster, feedback_content, feedback_names, upload_sheet
 from ml_lab.grading.marks.rules import Rules
 from ml_lab.grading.marks.student_mark import StudentMark
 from ml_lab.grading.reports.class_report import report_page
@@ -64,17 +64,18 @@ class Writer:
             roster, {student: totals[student.id] for student in matched}, maximum=self.rules.maximum
         )
         self.out.write("upload.csv", sheet)
-        return warnings
+        return [*download.warnings, *warnings]
 
     def feedback_zip(self, download: Download, pages: dict[str, Page]) -> None:
         """Pack the feedback pages under the names that the LMS expects."""
         matched = [student for student in download.students if student.id in pages and not student.unmatched]
-        members = {feedback_name(download, student): pages[student.id] for student in matched}
+        names = feedback_names(download)
+        members = {names[student.id]: pages[student.id] for student in matched}
 
         def pack(file: BinaryIO) -> None:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
                 for member, page in members.items():
-                    archive.write(self.out.path / page.name, member)
+                    archive.writestr(member, feedback_content(member, (self.out.path / page.name).read_bytes()))
 
         key = _digest(members)
         if not self.out.keep("feedback.zip", key):

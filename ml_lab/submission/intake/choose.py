@@ -35,6 +35,7 @@ class Intake:
     notes: list[str]
     unsettled: list[str] = field(default_factory=list)  # doubts that keep the mark on hold if points are lost
     documents: list[str] = field(default_factory=list)  # the files that may hold written answers
+    later_files: list[str] = field(default_factory=list)  # the download's paths of used files that came in afterwards
 
     def file_digests(self) -> dict[str, str]:
         return {name: hashlib.sha256(content).hexdigest()[:16] for name, content in self.own_files.items()}
@@ -95,6 +96,11 @@ def take_in(
     notes += [f"{name} was left out: {cause}." for name, cause in own.left_out.items() if name not in refused][:3]
     if own.documents and any(cell.is_graded and not cell.is_test for o in originals for cell in o.cells):
         notes.append(f"Handed in beside the notebook, for a marker to read: {listed(own.documents)}.")
+    last = max(file.order[:1] for file in graded)
+    later = {path: file for path, file in own.sources.items() if file.order[:1] > last and not is_given(file, given)}
+    if late_documents := [path for path in own.documents if path in later]:
+        notes.append(f"Handed in after the notebook, whose time counts for lateness: {listed(late_documents)}.")
+    later_files = [file.handed_in_as for path, file in later.items() if is_named_in(code, path)]
 
     unused = [file for file in others if not is_given(file, given) and not is_named_in(code, file.name)]
     unsettled += doubts.unread_work(unused, causes, list(damaged), graded)
@@ -102,7 +108,7 @@ def take_in(
     for original in originals:
         cells = notebooks[original.name].cells if original.name in notebooks else []
         unsettled += doubts.answers_elsewhere(original, cells, unused, own.documents)
-    return Intake(notebooks, own.contents, _short(notes), _short(unsettled), own.documents)
+    return Intake(notebooks, own.contents, _short(notes), _short(unsettled), own.documents, later_files)
 
 
 def _short(messages: list[str]) -> list[str]:

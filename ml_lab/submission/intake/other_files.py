@@ -1,7 +1,7 @@
 """Sorting the files that are not the graded notebooks: modules and data, and documents for a marker to read."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -23,6 +23,12 @@ class OtherFiles:
     contents: dict[str, bytes] = field(default_factory=dict)  # by their paths relative to the notebook
     documents: list[str] = field(default_factory=list)  # those that may hold written answers, and any such refused
     left_out: dict[str, str] = field(default_factory=dict)  # for each name, why the code cannot use the file
+    sources: dict[str, SubmittedFile] = field(default_factory=dict)  # the upload that each of `contents` first came in
+
+    def add(self, path: str, file: SubmittedFile) -> None:
+        if self.contents.get(path) != file.content:
+            self.contents[path] = file.content
+            self.sources[path] = file
 
 
 def sort_other_files(
@@ -37,20 +43,21 @@ def sort_other_files(
         place = next((path.relative_to(folder) for folder in folders if folder in path.parents), None)
         is_beside = place is not None and path.suffix != ".ipynb" and _is_valid_path(place) and not file.refusal
         if is_beside:
-            found.contents[str(place)] = file.content
+            found.add(str(place), file)
         if is_given(file, given):
             continue
         if _is_document(file, code):
             name = file.name if file.refusal else str(place)
             if not file.refusal and (not is_beside or name in given):
                 name = f"{_ELSEWHERE}/{_file_name(file.name)}"
-                found.contents[name] = file.content
+                found.add(name, file)
             documents.append(name)
         elif not is_beside and (file.content or file.refusal):
             why = "its name is not valid on every system" if place else "it is not in the notebook's folder"
             found.left_out[file.name] = file.refusal or why
     found.documents = list(dict.fromkeys(documents))
-    found.contents |= _under_first_names(found.contents, code)
+    for first, name in _first_names(found.contents, code).items():
+        found.add(first, found.sources[name])
     return found
 
 
@@ -65,7 +72,7 @@ def is_given(file: SubmittedFile, given: Mapping[str, bytes]) -> bool:
 def is_named_in(code: str, name: str) -> bool:
     """Say whether code opens or imports the file of this name."""
     path = PurePosixPath(name)
-    if path.suffix == ".py" and re.search(rf"\b(import|from)\b.*\b{re.escape(path.stem)}\b", code):
+    if path.suffix == ".py" and re.search(rf"\b(import|from)\b.{{0,200}}\b{re.escape(path.stem)}\b", code):
         return True
     return bool(re.search(rf"""(["'/\\]|%run +){re.escape(path.name)}(?![\w.])""", code))
 
@@ -77,15 +84,15 @@ def _is_document(file: SubmittedFile, code: str) -> bool:
     return bool(file.content or file.refusal) and not is_named_in(code, file.name)
 
 
-def _under_first_names(contents: dict[str, bytes], code: str) -> dict[str, bytes]:
-    """Return the files that the code knows by the name that they had before an LMS or a browser numbered them.
+def _first_names(contents: Collection[str], code: str) -> dict[str, str]:
+    """Find the files that the code knows by the name that they had before an LMS or a browser numbered them.
 
-    >>> _under_first_names({"helper-1.py": b"", "data (2).csv": b""}, "import helper")
-    {'helper.py': b''}
+    >>> _first_names(["helper-1.py", "data (2).csv"], "import helper")
+    {'helper.py': 'helper-1.py'}
     """
     renamed = {re.sub(r"(-\d{1,2}| ?\(\d{1,2}\))(?=\.\w+$)", "", name): name for name in contents}
     return {
-        first: contents[name]
+        first: name
         for first, name in renamed.items()
         if first not in contents and is_named_in(code, first) and not is_named_in(code, name)
     }

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import sysconfig
 import time
 
 import pytest
+from nbgrader.api import Gradebook
 from playwright.sync_api import expect
 
 from tests.helpers.made_up_course import filled, grade_class, make_course
@@ -17,6 +19,7 @@ pytestmark = pytest.mark.slow
 
 SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 WRITTEN = f"Since $a<b$ or $\\text{{{SCRIPT}}}$, [see](javascript:alert(1)) {SCRIPT}\n\n$$\\sum_i x_i = 6$$"
+SKETCH = "<svg xmlns='http://www.w3.org/2000/svg' width='40' height='40' onload='top.ran = 1'><circle r='30'/></svg>"
 CODE = f"""from IPython.display import HTML, SVG, Javascript, Markdown, display
 for kind in (HTML, Markdown):
     display(kind({SCRIPT!r}))
@@ -29,7 +32,8 @@ def total(x):
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     root = make_course(tmp_path_factory.mktemp("marking"))
-    save(filled(root), root / "in/ann.ipynb")
+    save(filled(root, why="See ![my sketch](sketch.svg)"), root / "in/ann/sums.ipynb")
+    (root / "in/ann/sketch.svg").write_text(SKETCH)
     save(filled(root, why=WRITTEN, total=CODE), root / "in/bo.ipynb")
     save(filled(root), root / "in/<img src=x onerror=ran=1>.ipynb")
     grade_class(root, submissions=root / "in")
@@ -72,6 +76,22 @@ def test_the_formgrader_shows_every_submission_takes_marks_and_runs_no_students_
         assert page.locator("#notebook a[href^='javascript:alert']").count() == 0
     rows = grade_class(root, submissions=root / "in")[1]
     assert sorted(row["total"] for row in rows.values()) == ["5.5", "8.5", "8.5"]
+
+    # Ann changes her answer. Stepping past it confirms nothing, and typing the same score does.
+    save(filled(root, why="See only ![my sketch](sketch.svg)"), root / "in/ann/sums.ipynb")
+    grade_class(root, submissions=root / "in")
+    with Gradebook(f"sqlite:///{root / 'gradebook.db'}", "made_up") as gradebook:
+        hers = f"{address}/submissions/{gradebook.find_submission_notebook('sums', 'sums', 'ann').id}/"
+    for typed, total in [("", ""), ("2.5", "8.5")]:
+        page.goto(hers, wait_until="networkidle")
+        assert page.locator("#notebook img[src='sketch.svg']").evaluate("picture => picture.naturalWidth") == 40
+        expect(page.locator("input#why")).to_have_class(re.compile("needs_manual_grade"))
+        page.locator("input#why").focus()
+        page.keyboard.type(typed)
+        with page.expect_response(lambda reply: reply.request.method == "PUT"):
+            page.keyboard.press("Control+.")
+        page.wait_for_url(lambda url: not url.startswith(hers))
+        assert grade_class(root, submissions=root / "in")[1]["ann"]["total"] == total
 
 
 @pytest.mark.parametrize("name", ["feedback/bo.html", "report.html"])

@@ -1,8 +1,16 @@
 """What is stored beside a graded notebook."""
 
+import pytest
+
+from ml_lab._support.errors import UserError
 from ml_lab._support.files import write_files
 from ml_lab.grading.assignment import load_assignment
-from ml_lab.grading.gradebook.autograded_folder import damaged_files, folder_contents, replace_folder
+from ml_lab.grading.gradebook.autograded_folder import (
+    damaged_files,
+    folder_contents,
+    replace_folder,
+    require_own_folders,
+)
 from tests.helpers.made_up_course import make_course
 
 
@@ -30,3 +38,11 @@ def test_stale_files_go_and_links_are_not_followed(tmp_path):
     write_files(folder, {"sums.ipynb": b"[]", "old": b""})
     (folder / "out/kept").unlink()
     assert damaged_files(folder, fingerprints) == list(fingerprints)
+
+
+def test_a_layout_in_which_graded_work_would_replace_the_submissions_is_refused(tmp_path):
+    assignment = load_assignment(make_course(tmp_path), "sums", personal_settings=False)
+    require_own_folders(assignment)
+    assignment.directory.autograded_directory = "submitted"
+    with pytest.raises(UserError, match="no folder of its own"):
+        require_own_folders(assignment)

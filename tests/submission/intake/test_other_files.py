@@ -100,3 +100,10 @@ def test_the_latest_module_is_used_under_the_name_that_the_code_imports(course):
     files = [other("hw/helper-1.py", b"new", order=(2, 0)), other("hw/helper-1.py", b"the old one", order=(1, 0))]
     intake = take_in([work(course, total="from helper import total"), *files], course[1], [])
     assert intake.own_files["helper.py"] == b"new"
+
+
+@pytest.mark.parametrize(("content", "later"), [(b"first", []), (b"mended", ["second upload"])])
+def test_a_module_that_is_changed_after_the_notebook_came_in_counts_for_lateness(course, content, later):
+    again = SubmittedFile("hw/helper.py", content, order=(1, 0), handed_in_as="second upload")
+    files = [work(course, total="from helper import total"), other("hw/helper.py", b"first"), again]
+    assert take_in(files, course[1], []).later_files == later
