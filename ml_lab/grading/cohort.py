@@ -108,7 +108,7 @@ def parse_timestamp(text: str, zone: tzinfo | None = None) -> datetime:
     moment = read_typed_time(text, zone) or read_typed_time(text, named_zone(text.rpartition(" ")[2]))
     if moment is None or moment.year not in PLAUSIBLE_YEARS:
         raise UserError(
-            f"timestamp.txt holds {text[:60]!r}, which is no clear time. Write it like 2026-10-01 23:20:05 -0400."
+            f"timestamp.txt holds {text[:60]!r}, which is no clear time. Write it like 2026-10-01 23:20:05 UTC."
         )
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 

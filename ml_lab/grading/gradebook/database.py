@@ -1,4 +1,4 @@
-"""The connection to nbgrader's gradebook, and our three tables in it, which nbgrader's own commands ignore."""
+"""The connection to nbgrader's gradebook, and our own tables in it, which nbgrader's own commands ignore."""
 
 import re
 import sys

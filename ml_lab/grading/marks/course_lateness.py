@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from ml_lab._support.text import listed
 from ml_lab.course.late_plugin import LatePlugin
 from ml_lab.grading.gradebook.class_member import ClassMember
+from ml_lab.grading.marks.extensions import Extension, matched_to_class, rows_of
 from ml_lab.grading.marks.lateness import Policy, format_time
 
 
@@ -35,9 +36,8 @@ def about_times(class_list: list[ClassMember], policy: Policy, *, lms_flags_late
     if policy.due is None or not policy.has_penalty:
         return []
     students = [student for student in class_list if student.status == "submitted"]
-    policy = policy.with_zeros_restored(alias for student in class_list for alias in student.aliases)
-    warnings = _about_missing_times(students, policy, lms_flags_late_work)
-    assert policy.due is not None
+    rows = matched_to_class(policy.extensions, (alias for student in class_list for alias in student.aliases))
+    warnings = _about_missing_times(students, [row for row in rows if row.submitted], lms_flags_late_work)
     if later := [s.id for s in students if s.due and s.due > policy.due.replace(tzinfo=None)]:
         warnings.append(f"Moodle gives a later due time than yours, which was used, to: {listed(later, most=10)}.")
     is_zone_assumed = not isinstance(policy.due.tzinfo, ZoneInfo) and not policy.is_due_from_gradebook
@@ -46,15 +46,14 @@ def about_times(class_list: list[ClassMember], policy: Policy, *, lms_flags_late
     return warnings
 
 
-def _about_missing_times(students: list[ClassMember], policy: Policy, lms_flags_late_work: bool) -> list[str]:
-    """Those whose time is known to be in doubt are on hold, so they need no warning."""
+def _about_missing_times(students: list[ClassMember], rows: list[Extension], lms_flags_late_work: bool) -> list[str]:
+    """`rows` are the extensions that give a time. Students whose time is in doubt are on hold, so need no warning."""
     advice = "Put the times of any late work under 'submitted' in the --extensions sheet."
-    rows = [row for row in policy.extensions if row.submitted]
     if lms_flags_late_work:
         if rows or any(student.flagged_late for student in students):
             return []
         return [f"Canvas gives no times and marked nothing late, so no late penalty was taken. {advice}"]
-    untimed = [s.id for s in students if not (s.time or s.time_problem or any(row.names(s) for row in rows))]
+    untimed = [s.id for s in students if not (s.time or s.time_problem or rows_of(s, rows))]
     if not untimed:
         return []
     return [f"There is no time of handing in, so no late penalty was taken, for: {listed(untimed, most=10)}. {advice}"]

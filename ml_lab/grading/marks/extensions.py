@@ -21,9 +21,6 @@ class Extension:
     submitted: datetime | None
     names_nobody: bool = False  # known only once the class is
 
-    def names(self, student: ClassMember) -> bool:
-        return normalise_id(self.student) in map(normalise_id, student.aliases)
-
     def may_mean(self, student: ClassMember) -> bool:
         """Say whether the row names nobody, but has part of this student's name or nearly their name or id."""
         if not self.names_nobody or not words(self.student):
@@ -34,6 +31,11 @@ class Extension:
             difflib.get_close_matches(form, labels, cutoff=_LEAST_LIKENESS)
             for form in {written, written.partition("@")[0]}
         )
+
+
+def rows_of(student: ClassMember, rows: Iterable[Extension]) -> list[Extension]:
+    aliases = set(map(normalise_id, student.aliases))
+    return [row for row in rows if normalise_id(row.student) in aliases]
 
 
 def matched_to_class(rows: Iterable[Extension], all_aliases: Iterable[str]) -> tuple[Extension, ...]:

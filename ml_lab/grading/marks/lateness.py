@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 from ml_lab._support.errors import UserError
 from ml_lab.course.late_plugin import LatePlugin
 from ml_lab.grading.gradebook.class_member import ClassMember
-from ml_lab.grading.marks.extensions import Extension, matched_to_class
+from ml_lab.grading.marks.extensions import Extension, matched_to_class, rows_of
 from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS
 
 _HOUR = timedelta(hours=1)
@@ -65,17 +65,17 @@ class Policy:
     def has_penalty(self) -> bool:
         return self.due is not None and (bool(self.per_day and self.cap) or self.plugin is not None)
 
-    def assess(self, student: ClassMember, maximum: float, scores: Mapping[str, float] | None = None) -> Lateness:
+    def assess(self, student: ClassMember, maximum: float, scores: Mapping[str, float]) -> Lateness:
         """Work out one student's penalty. `scores` has their points by NOTEBOOK/CELL, which a plugin is told."""
         if self.due is None:
             advice = "Canvas marked this late. No penalty was taken, since there is no --due."
             return Lateness(attention=advice if student.flagged_late else "")
-        rows = [row for row in self.extensions if row.names(student)]
+        rows = rows_of(student, self.extensions)
         times = {row.submitted for row in rows if row.submitted}
         time = min(times, default=student.time, key=datetime.timestamp)
         if time is None or time.year not in PLAUSIBLE_YEARS:
             return self._without_a_time(student, time)
-        work = _Work(student, rows, time, maximum, scores or {})
+        work = _Work(student, rows, time, maximum, scores)
         try:
             result, *others = (self._penalty(work, self.due, zone) for zone in self._possible_zones(work, self.due))
         except UserError as error:

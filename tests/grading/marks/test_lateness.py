@@ -22,7 +22,7 @@ def assess(time, *, late=False, member=None, **flags):
     aliases = {"007", "Ada Quill"}
     policy = read_policy(**FLAGS | flags).with_zeros_restored(aliases)
     student = ClassMember("007", "007", "Ada Quill", tuple(aliases), "submitted", time=moment, flagged_late=late)
-    return policy.assess(replace(student, **member or {}), 20)
+    return policy.assess(replace(student, **member or {}), 20, {})
 
 
 def sheet(folder, text):
