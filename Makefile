@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-all lint lock
+.PHONY: demo test test-all test-lowest lint lock
 
 demo: $(READY)
 	$(BIN)/ml-lab demo
@@ -24,6 +24,25 @@ test: $(READY)
 test-all: test
 	$(PYTEST) -m slow --slow $(addprefix --ignore=,$(GRADER))
 	$(NBVAL) book solutions $(addprefix --ignore=,$(CENTRAL))
+
+# Needs uv. Tests the oldest release that pyproject.toml allows of each dependency. The students' download gets an
+# environment of its own, because without nbgrader and Jupyter Book some of its libraries can be older still.
+LOWEST := _build/lowest
+LOWEST_PYTEST := $(subst $(BIN),$(LOWEST)/instructor/bin,$(PYTEST))
+COMMANDS := $(addprefix tests/end_to_end/,test_any_system.py test_other_courses.py test_wheel.py site/test_pdf.py)
+test-lowest:
+	rm -rf $(LOWEST)
+	uv venv --quiet --python $(PYTHON) $(LOWEST)/instructor
+	uv pip compile pyproject.toml --extra cluster --extra pdf --extra pretrained --resolution lowest-direct \
+		--python $(LOWEST)/instructor --quiet -o $(LOWEST)/versions.txt
+	uv pip install --quiet --compile-bytecode --python $(LOWEST)/instructor -c $(LOWEST)/versions.txt -e '.[dev]'
+	$(LOWEST)/instructor/bin/ml-lab init $(LOWEST)/work --student
+	uv venv --quiet --python $(PYTHON) $(LOWEST)/student
+	uv pip install --quiet --compile-bytecode --python $(LOWEST)/student --resolution lowest-direct -e $(LOWEST)/work
+	cp solutions/*/*.ipynb $(LOWEST)/work
+	for notebook in $(LOWEST)/work/*.ipynb; do $(LOWEST)/student/bin/ml-lab check $$notebook || exit; done
+	$(LOWEST_PYTEST) -m "not slow"
+	$(LOWEST_PYTEST) -m slow --slow $(GRADER) $(COMMANDS)
 
 lint: $(READY)
 	$(BIN)/ruff check
