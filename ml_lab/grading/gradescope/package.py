@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 from contextlib import closing
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from ml_lab.course.packing import own_requirements, zipped
 from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.gradebook.autotests import with_generated_tests
 from ml_lab.grading.gradebook.database import Database
-from ml_lab.grading.gradescope.run import SPEC_FILE
+from ml_lab.grading.gradescope.container import CONTAINER_FILE, SPEC_FILE, Container
 from ml_lab.sandbox.limits import Limits
 from ml_lab.submission.execute.run_settings import RunSettings
 
@@ -25,25 +26,35 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _SCRIPTS = ("setup.sh", "run_autograder")
 _NEEDED = {
     *("numpy", "scipy", "matplotlib", "pillow", "scikit-learn"),
-    *("charset-normalizer", "ipython", "msgspec", "pathvalidate", "psutil", "traitlets"),
+    *("charset-normalizer", "ipykernel", "ipython", "msgspec", "pathvalidate", "psutil", "pyzmq", "traitlets"),
 }
 _FOR_LINUX = {"py-landlock", "pyseccomp"}  # which an instructor on another system has not installed
 _IMPORT = re.compile(r"(?m)^\s*(?:from\s+(\w+)[\w.]*\s+import\b|import\s+([\w., ]+))")
 
 
-def write_autograder(assignment: Assignment, out: Path) -> None:
-    """Write the zip, which holds the hidden tests and the model answers' code."""
+def write_autograder(assignment: Assignment, out: Path, container: Container) -> list[str]:
+    """Write the zip, which holds the hidden tests and the model answers' code. Return any warnings."""
     if out.exists() or out.is_symlink():
         raise UserError(f"{out} already exists. Remove it, or give --out another name.")
     if not any(cell.is_test for cell in assignment.graded.values()):
         raise UserError(f"{assignment.name} has no test cells, so there is nothing to autograde. Mark it by hand.")
-    contents = _contents(_with_all_tests(assignment))
+    assignment = _without_local_paths(assignment)
+    contents = _contents(_with_all_tests(assignment), container)
     log.info("Packing %d files. Each cell may run for %g s.", len(contents), assignment.seconds)
     log.info("Gradescope will install: %s.", ", ".join(contents["requirements.txt"].decode().splitlines()))
     content = zipped(contents, executable=_SCRIPTS)
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("xb") as file:
         file.write(content)
+    return list(assignment.warnings)
+
+
+def _without_local_paths(assignment: Assignment) -> Assignment:
+    """Leave out those of the kernel's variables that hold a path, which would lead nowhere on Gradescope."""
+    local = [name for name, value in assignment.environment if "/" in value or "\\" in value]
+    kept = tuple((name, value) for name, value in assignment.environment if name not in local)
+    warnings = [f"The kernel's variable {name} holds a path, so it is not set on Gradescope." for name in local]
+    return replace(assignment, environment=kept, warnings=(*assignment.warnings, *warnings))
 
 
 def _with_all_tests(assignment: Assignment) -> Assignment:
@@ -54,12 +65,13 @@ def _with_all_tests(assignment: Assignment) -> Assignment:
         return with_generated_tests(assignment, database)
 
 
-def _contents(assignment: Assignment) -> dict[str, bytes]:
-    spec = assignment.spec(RunSettings(Limits(assignment.seconds), scores_only=True))
+def _contents(assignment: Assignment, container: Container) -> dict[str, bytes]:
+    spec = assignment.spec(RunSettings(Limits(assignment.seconds, container.students_memory), scores_only=True))
     return {
         **{name: (_TEMPLATES / name).read_bytes().replace(b"\r\n", b"\n") for name in _SCRIPTS},
         "python-version.txt": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements(assignment)).encode(),
+        CONTAINER_FILE: to_json(container).encode(),
         SPEC_FILE: to_json(spec).encode(),
         **{path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in library_files()},
     }

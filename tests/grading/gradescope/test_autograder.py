@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import tempfile
 import zipfile
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from packaging.utils import canonicalize_name
 from ml_lab._support.errors import UserError
 from ml_lab.course.notebooks import notebook_bytes
 from ml_lab.grading.assignment import load_assignment
+from ml_lab.grading.gradescope.container import Container
 from ml_lab.grading.gradescope.package import write_autograder
 from tests.helpers.made_up_course import answer, filled, graded_cell, hidden, make_course, notebook, sums
 from tests.helpers.notebooks import cell, completed, ml_lab
@@ -71,8 +73,8 @@ class Gradescope:
         return results, {test["name"]: test for test in results.get("tests", [])}
 
 
-def packed(course, out, name="sums"):
-    write_autograder(load_assignment(course, name, personal_settings=False), out)
+def packed(course, out, name="sums", **container):
+    write_autograder(load_assignment(course, name, personal_settings=False), out, Container(**container))
     return out
 
 
@@ -86,7 +88,7 @@ def is_open_to_all(path):
 
 def prying(root):
     """An answer that says which of the autograder's files it could open."""
-    targets = {"source/assignment.json": "r", "source/ml_lab/__init__.py": "r", "results/partial.json": "a"}
+    targets = {"source/assignment.json": "r", "source/ml_lab/__init__.py": "r", "results/results.json": "a"}
     return f"""
 def total(x):
     opened = []
@@ -132,6 +134,21 @@ def test_the_command_writes_a_zip_and_overwrites_nothing(tmp_path):
     with pytest.raises(UserError, match="already exists"):
         packed(tmp_path, tmp_path / "mine.zip")
     assert (tmp_path / "mine.zip").read_text() == "mine"
+
+
+@pytest.mark.parametrize("container", [{"minutes": 0}, {"minutes": 41}, {"memory": 384 * 2**20}])
+def test_a_container_that_cannot_work_is_refused(container):
+    with pytest.raises(UserError, match=f"--(container-)?{next(iter(container))}"):
+        Container(**container)
+
+
+def test_the_kernels_variables_are_packed_unless_they_hold_a_path(tmp_path):
+    assignment = load_assignment(make_course(tmp_path), "sums", personal_settings=False)
+    assignment = replace(assignment, environment=(("DATA", "C:\\course"), ("TERM_NAME", "spring")))
+    (warning,) = write_autograder(assignment, tmp_path / "out.zip", Container())
+    assert "DATA holds a path" in warning
+    with zipfile.ZipFile(tmp_path / "out.zip") as archive:
+        assert json.loads(archive.read("assignment.json"))["settings"]["environment"] == [["TERM_NAME", "spring"]]
 
 
 def test_an_assignment_without_tests_is_refused(tmp_path):
@@ -188,6 +205,33 @@ def test_an_answer_cannot_carry_a_hidden_input_into_what_is_shown_at_once(grades
     assert "saw [6006]" in shown_at_once(results)
     assert "21021" not in shown_at_once(results)
     assert "secret" not in json.dumps(results)
+
+
+@pytest.mark.slow
+def test_an_answer_that_would_fill_the_container_costs_only_its_own_tests(gradescope, small_course):
+    hog = "def double(x):\n    np.ones(700 * 2**20, dtype=np.uint8)\n    return 2 * x"
+    results, tests = gradescope.submit(filled(small_course, double=hog))
+    assert "MB of memory" in tests["double_visible"]["output"]
+    assert [tests[name]["score"] for name in ("double_hidden", "total_visible", "total_both")] == [0, 3, 5]
+    assert "Not final" not in results["output"]
+
+
+@pytest.mark.slow
+def test_when_time_runs_out_the_autograder_ends_by_itself_with_results_that_say_so(small_course, tmp_path):
+    gradescope = Gradescope(tmp_path, packed(small_course, tmp_path / "autograder.zip", minutes=0.1))
+    results, tests = gradescope.submit(filled(small_course, double="def double(x):\n    while True: pass"))
+    assert "Stopped after 5.4 s" in gradescope.last.stderr
+    assert "Not final" in results["output"]
+    assert tests["double_hidden"]["score"] == 0
+    assert "had to stop" in tests["double_hidden"]["output"]
+
+
+@pytest.mark.slow
+def test_a_notebook_without_the_checker_is_graded_too(tmp_path):
+    course = make_course(tmp_path / "course", sums=sums(separate=False))
+    gradescope = Gradescope(tmp_path, packed(course, tmp_path / "autograder.zip"))
+    _, tests = gradescope.submit(filled(course, total="def total(x):\n    return 0"))
+    assert [test["score"] for test in tests.values()] == [1, 2, 0]
 
 
 @pytest.mark.slow
