@@ -55,7 +55,10 @@ def results(visible_run: Run, hidden_run: Run) -> dict[str, Any]:
     lines = [" ".join(summary)]
     if visible_run.undecided or hidden_run.undecided:
         lines.append(_UNFINISHED)
-    lines += [f"Not final, so show this to your instructor: {doubt}" for doubt in visible_run.result.unsettled]
+    doubts = visible_run.result.unsettled
+    if set(hidden_run.result.unsettled) - set(doubts):  # these could give a hidden test away
+        doubts = [*doubts, "The autograder's log has a doubt about a hidden test."]
+    lines += [f"Not final, so show this to your instructor: {doubt}" for doubt in doubts]
     return _DISPLAY_SETTINGS | {"output": "\n".join(lines + visible_run.result.notes), "tests": tests}
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from ml_lab.grading.assignment import load_assignment
 from ml_lab.grading.gradescope import rounds
+from ml_lab.grading.gradescope.results import Run, results
 from ml_lab.sandbox.limits import Limits
 from ml_lab.submission.execute.run_settings import RunSettings
 from ml_lab.submission.execute.verdicts import Verdict
@@ -47,20 +48,20 @@ def grade(spec, monkeypatch):
 
         monkeypatch.setattr(rounds, "grade_files", grade_files)
         monkeypatch.setattr(rounds, "time", SimpleNamespace(monotonic=lambda: clock.now))
-        rounds.grade_in_rounds(spec, [], SECONDS, lambda results: clock.now < SECONDS and in_time.append(results))
+        rounds.grade_in_rounds(spec, [], SECONDS, lambda shown: clock.now < SECONDS and in_time.append(shown))
         return in_time, limits
 
     return grade
 
 
-def failed(results):
-    return {test["name"]: test["output"] for test in results["tests"] if test["score"] < test["max_score"]}
+def failed(shown):
+    return {test["name"]: test["output"] for test in shown["tests"] if test["score"] < test["max_score"]}
 
 
 def test_quick_answers_need_one_round_and_each_test_is_published_as_it_ends(grade):
     published, limits = grade({})
     assert limits == [4, 4]
-    assert sorted({len(failed(results)) for results in published}) == list(range(len(NAMES) + 1))
+    assert sorted({len(failed(shown)) for shown in published}) == list(range(len(NAMES) + 1))
     assert "Not final" in published[0]["output"]
     assert "Not final" not in published[-1]["output"]
 
@@ -87,3 +88,9 @@ def test_an_unsettled_result_says_so_to_the_student_and_in_the_log(grade, capsys
     published, _ = grade({}, unsettled=["answers.pdf may hold written answers."])
     assert "Not final, so show this to your instructor: answers.pdf may" in published[-1]["output"]
     assert "answers.pdf may" in capsys.readouterr().err
+
+
+def test_a_doubt_about_a_hidden_test_is_mentioned_but_not_quoted(spec):
+    shown = results(Run(spec, set()), Run(spec, set(), Result(unsettled=["It needs /data/secret.csv."])))
+    assert "Not final" in shown["output"]
+    assert "secret" not in str(shown)
