@@ -10,8 +10,9 @@ SPEC_FILE = "assignment.json"
 CONTAINER_FILE = "container.json"
 
 _MOST_MINUTES = 40  # that Gradescope allows
-_GRADERS_MEMORY = 368 * MB  # for the grader's own processes, and the libraries that the student's process starts with
-_LEAST_MEMORY = _GRADERS_MEMORY + 100 * MB
+_GRADERS_MEMORY = 318 * MB  # for the grader's own processes, and the libraries that the student's process starts with
+_CHECKERS_MEMORY = 130 * MB  # for a separate checker and its fork server
+_LEAST_MEMORY = _GRADERS_MEMORY + _CHECKERS_MEMORY + 100 * MB
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,5 @@ class Container:
         """The time for grading. The rest is a margin for starting and stopping."""
         return 0.9 * 60 * self.minutes
 
-    @property
-    def students_memory(self) -> int:
-        return self.memory - _GRADERS_MEMORY
+    def students_memory(self, *, has_checker: bool) -> int:
+        return self.memory - _GRADERS_MEMORY - (_CHECKERS_MEMORY if has_checker else 0)

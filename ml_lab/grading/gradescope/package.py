@@ -66,7 +66,8 @@ def _with_all_tests(assignment: Assignment) -> Assignment:
 
 
 def _contents(assignment: Assignment, container: Container) -> dict[str, bytes]:
-    spec = assignment.spec(RunSettings(Limits(assignment.seconds, container.students_memory), scores_only=True))
+    memory = container.students_memory(has_checker=any(original.has_checker for original in assignment.originals))
+    spec = assignment.spec(RunSettings(Limits(assignment.seconds, memory), scores_only=True))
     return {
         **{name: (_TEMPLATES / name).read_bytes().replace(b"\r\n", b"\n") for name in _SCRIPTS},
         "python-version.txt": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),

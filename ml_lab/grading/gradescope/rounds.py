@@ -10,6 +10,8 @@ from dataclasses import replace
 from typing import Any
 
 from ml_lab.grading.gradescope.results import Run, results, unreadable_results
+from ml_lab.sandbox.launch import close_launchers
+from ml_lab.submission.execute.libraries import libraries_to_preload
 from ml_lab.submission.execute.verdicts import Verdict
 from ml_lab.submission.grade import grade_files
 from ml_lab.submission.grading_spec import GradingSpec
@@ -35,6 +37,7 @@ def grade_in_rounds(
         publish(results(*runs))
 
     on_change()
+    share_servers = libraries_to_preload(handed_out) == libraries_to_preload(spec.originals)
     full_limit = spec.settings.limits.seconds
     short_limit = max(_FIRST_ROUND_SHARE * seconds // (2 * len(tests)), 1)
     try:
@@ -42,6 +45,8 @@ def grade_in_rounds(
             for run in runs:
                 if run.undecided:
                     _grade(run, handed_in, limit, on_change)
+                if not share_servers:
+                    close_launchers()  # there is no memory for two sets
     except Unreadable as cause:
         publish(unreadable_results(cause))
 
