@@ -157,6 +157,13 @@ def test_a_gaussian_process_does_not_converge_on_a_plateau(unit):
     assert fit.log_evidence > stuck.log_evidence + 10
 
 
+def test_a_gaussian_process_does_not_converge_with_a_kernel_that_has_become_noise():
+    targets = np.sin(2 * Z[:40, 0]) + 0.2 * Z[:40, 1]
+    kernel = 1 * regression.RBF(length_scale=1e-12)
+    with pytest.warns(ConvergenceWarning, match="flat in length_scale"):
+        assert not regression.fit_gp(Z[:40, :1], targets, kernel=kernel, noise_var=1e-12).converged
+
+
 @pytest.mark.parametrize("X", [Z * 1e-8, Z * 1e8, Z * [1e-4, 1, 1], Z + 1e3])
 def test_the_laplace_approximation_is_right_whatever_the_units(X):
     A = with_constant(X)

@@ -10,8 +10,7 @@ from ml_lab.autodiff import leaves, map_leaves, value_and_grad
 from ml_lab.core._validation import Array
 
 _GAIN = 1e-3  # a loss that can fall by this fraction is not at a minimum
-_N_BATCHES = 8  # the fewest batches whose gradients are compared
-_SEARCH = {"maxfun": 20, "maxls": 20, "maxcor": 5, "ftol": 0, "gtol": 0}
+_SEARCH = {"maxfun": 50, "maxls": 20, "maxcor": 10, "ftol": 0, "gtol": 0}
 
 
 class _FoundLowerLossError(Exception):
@@ -19,38 +18,32 @@ class _FoundLowerLossError(Exception):
 
 
 def can_be_lowered(
-    loss: Callable[..., Any], parameters: Any, arrays: list[Any], batch_size: int, negligible: float
+    loss: Callable[..., Any], parameters: Any, batches: list[list[Any]], *, first_gradient: Any, negligible: float
 ) -> bool:
-    """Return whether a short search by L-BFGS, on all the data, lowers the loss by 0.1% and by `negligible`.
+    """Return whether a short search by L-BFGS, on all the batches, lowers the loss by 0.1% and by `negligible`.
 
     It searches twice: as the parameters are, and with each in units of its typical gradient, which undoes the
-    units of the inputs.
+    units of the inputs. `first_gradient` is the gradient where training began.
     """
-    n = len(arrays[0])
-    size = max(1, min(batch_size, n // _N_BATCHES))
-    batches = [[array[first : first + size] for array in arrays] for first in range(0, n, size)]
+    shares = np.array([len(batch[0]) for batch in batches]) / sum(len(batch[0]) for batch in batches)
 
-    def evaluate(point: Array) -> tuple[float, Array, Array]:
-        """Return the mean loss, its gradient, and the root mean square of the batches' gradients."""
+    def evaluate(point: Array) -> tuple[float, Array]:
         nested = _unflatten(point, parameters)
         total = 0.0
         gradient = np.zeros_like(point)
-        squares = np.zeros_like(point)
-        for batch in batches:
-            share = len(batch[0]) / n
+        for share, batch in zip(shares, batches, strict=True):
             value, slopes = value_and_grad(loss)(nested, *batch)
-            slopes = _flatten(slopes)
             total += share * value
-            gradient += share * slopes
-            squares += share * slopes**2
-        return total, gradient, np.sqrt(squares)
+            gradient += share * _flatten(slopes)
+        return total, gradient
 
     start = _flatten(parameters)
-    start_loss, start_gradient, typical = evaluate(start)
+    start_loss, start_gradient = evaluate(start)
+    typical = np.abs(_flatten(first_gradient)) + np.abs(start_gradient)
     margin = _GAIN * abs(start_loss) + negligible
 
     def objective(move: Array, units: Array) -> tuple[float, Array]:
-        value, gradient = evaluate(start + units * move)[:2] if move.any() else (start_loss, start_gradient)
+        value, gradient = evaluate(start + units * move) if move.any() else (start_loss, start_gradient)
         if value < start_loss - margin:
             raise _FoundLowerLossError
         if not np.isfinite(value):  # the line search backs off from a bad value, but not from ∞

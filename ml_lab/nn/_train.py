@@ -133,7 +133,8 @@ class Training:
 
         Over the last tenth of the run, the loss moved by at most 1% of its range. And since small steps make
         any loss level off, a short search by L-BFGS on all the data could not lower it by 0.1%. A network
-        often predicts well long before that.
+        often predicts well long before that. The search can miss the long, narrow valley that an input
+        with a large offset makes, so standardise such inputs.
         """
         if self.diverged or len(self.losses) < 2 or self.__dict__.get("_can_be_lowered"):
             return False
@@ -161,7 +162,7 @@ class _Monitor:
         # Every check uses the same examples, so that a hard minibatch is not mistaken for divergence.
         rows = rng.permutation(self._n_examples)[: max(batch_size, _CHECK_SIZE)]
         self._check_batch = [array[rows] for array in arrays]
-        self._first_loss = value_and_grad(loss)(start.parameters, *self._check_batch)[0]
+        self._first_loss, self._first_gradient = value_and_grad(loss)(start.parameters, *self._check_batch)
         if not np.isfinite(self._first_loss):
             raise ValueError(f"loss must be finite at the start, but is {self._first_loss}")
         self._last_loss = self._first_loss
@@ -200,11 +201,17 @@ class _Monitor:
             warn(DivergenceWarning(f"Training diverged: {change}. Lower the optimiser's step_size, or scale the data."))
         run = Training(self._checkpoint.parameters, np.array(self._losses), np.array(self._batch_losses), diverged)
         if run.converged:  # the loss has levelled off
-            negligible = 1e-8 * min(abs(self._first_loss), 1)  # for a loss whose minimum is zero
-            with np.errstate(all="ignore"):
-                lower = can_be_lowered(self._loss, run.parameters, self._arrays, self._batch_size, negligible)
-            store(run, _can_be_lowered=lower)
+            store(run, _can_be_lowered=self._can_be_lowered(run.parameters))
         return run
+
+    def _can_be_lowered(self, parameters: Any) -> bool:
+        firsts = range(0, self._n_examples, self._batch_size)
+        batches = [[array[first : first + self._batch_size] for array in self._arrays] for first in firsts]
+        negligible = 1e-8 * min(abs(self._first_loss), 1)  # for a loss whose minimum is zero
+        with np.errstate(all="ignore"):
+            return can_be_lowered(
+                self._loss, parameters, batches, first_gradient=self._first_gradient, negligible=negligible
+            )
 
 
 def _as_data(data: Sequence[ArrayLike]) -> list[Any]:

@@ -97,9 +97,14 @@ def fit_gp(
             return np.inf, np.zeros_like(log_ratios)
         return -value, -gradient[free]
 
-    def evidence_at(log_ratios: Array) -> float:
-        trial, trial_noise_var = model(log_ratios)
-        return condition(trial(X), y, trial_noise_var)[2]
+    def rise(move: Array) -> float:
+        """Return how much higher the log evidence is after `move` from the end of the path, or NaN beyond floats."""
+        try:
+            with np.errstate(over="raise", divide="raise", invalid="raise"):
+                trial_kernel, trial_noise_var = model(path[-1] + move)
+                return condition(trial_kernel(X), y, trial_noise_var)[2] - history[-1]
+        except (ValueError, ArithmeticError):
+            return np.nan
 
     axes = dict(zip(compress(start, free), np.eye(free.sum()), strict=True))
     history = [gp_posterior(X, y, kernel=kernel, noise_var=noise_var).log_evidence]
@@ -118,7 +123,7 @@ def fit_gp(
     if not converged:
         remedy = "Raise max_steps." if len(path) > max_steps else "If noise_var is near zero, hold it fixed."
         warn(ConvergenceWarning(f"The evidence had not reached a maximum after {len(path) - 1} steps. {remedy}"))
-    elif flat := [name for name, axis in axes.items() if _is_on_plateau(evidence_at, path[-1], axis, tolerance)]:
+    elif flat := [name for name, axis in axes.items() if _is_on_plateau(name, axis, rise, tolerance)]:
         converged = False
         remedy = "Start nearer the scale of the data, or hold fixed what the data cannot decide."
         warn(ConvergenceWarning(f"The climb ended where the evidence is flat in {', '.join(flat)}. {remedy}"))
@@ -136,26 +141,25 @@ def log_evidence_and_gradient(X: Array, y: Array, kernel: Kernel, noise_var: flo
     return log_evidence, np.array([*backward(K_bar), noise_var * np.trace(K_bar)])
 
 
-def _is_on_plateau(evidence_at: Callable[[Array], float], point: Array, axis: Array, tolerance: float) -> bool:
-    """Return whether a point with no slope along `axis` still fails to be a maximum along it.
+def _is_on_plateau(name: str, axis: Array, rise: Callable[[Array], float], tolerance: float) -> bool:
+    """Return whether a hyperparameter in which the evidence has no slope still fails to be at a maximum.
 
-    A length scale that is far too short or too long has no slope either. So look further and further each way,
-    until the evidence changes. At a maximum it rises neither way, and falls at least one way.
+    A length scale that is far too short or too long has no slope either. So look further and further each way, until
+    the evidence changes. At a maximum it rises neither way, and falls at least one way. `rise` gives the change.
     """
-    height = evidence_at(point)
     noticeable = max(10 * tolerance, 0.01)
-    changes = []
-    for direction in (axis, -axis):
-        for distance in _LOG_FACTORS:
-            try:
-                with np.errstate(over="raise", divide="raise", invalid="raise"):
-                    change = evidence_at(point + distance * direction) - height
-            except (ValueError, ArithmeticError):  # beyond what floats can do
-                break
-            if abs(change) > noticeable:
-                changes.append(change)
-                break
-    return not changes or max(changes) > 0
+    if rise(-np.log(2) * axis) < -noticeable:  # the usual case: it curves down at once
+        return False
+
+    def first_change(direction: Array) -> float:
+        changes = (rise(distance * direction) for distance in _LOG_FACTORS)
+        return next((change for change in changes if abs(change) > noticeable), 0.0)
+
+    below = first_change(-axis)
+    if below == 0 and name.startswith("length_scale"):  # so short that the kernel is only more noise
+        return True
+    above = first_change(axis)
+    return max(below, above) > 0 or below == above == 0
 
 
 def _as_names(fixed: Collection[str] | str, known: list[str]) -> list[str]:

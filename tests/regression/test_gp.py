@@ -102,7 +102,15 @@ def test_fitting_a_linear_kernel_maximises_the_evidence_of_linear_regression():
     assert_allclose([fit.kernel.hyperparameters["var"], fit.noise_var], [expected.prior_var, expected.noise_var], 1e-5)
 
 
-@pytest.mark.parametrize("noise_var", [1e-6, 0.1, 100])
+def test_a_start_with_almost_no_noise_ends_on_a_plateau_and_says_so():
+    with pytest.warns(ConvergenceWarning, match="flat in length_scale"):
+        fit = fit_gp(*cubic(), kernel=1 * RBF(length_scale=0.5), noise_var=1e-6)
+    assert not fit.converged
+    assert np.all(np.diff(fit.history) > 0)
+    assert_allclose(fit.history[-1], fit.log_evidence)
+
+
+@pytest.mark.parametrize("noise_var", [0.1, 100])
 def test_the_fit_agrees_with_scikit_learn_and_never_steps_down(noise_var):
     theirs = GaussianProcessRegressor(1 * kernels.RBF(0.5) + kernels.WhiteKernel(0.1)).fit(*cubic())
     fit = fit_gp(*cubic(), kernel=1 * RBF(length_scale=0.5), noise_var=noise_var)
