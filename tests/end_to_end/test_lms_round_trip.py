@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from html import unescape
 from html.parser import HTMLParser
 
+import nbformat
 import pytest
 from nbgrader.api import Gradebook
 
@@ -232,6 +233,13 @@ def test_a_class_goes_from_download_to_upload(tmp_path, lms):
     with zipfile.ZipFile(out / "feedback.zip") as archive:
         members = {name: archive.read(name).decode() for name in archive.namelist()}
     assert len(members) == 28
+    if isinstance(lms, Canvas):  # which returns each under the name of the student's notebook
+        notebooks = {name: nbformat.reads(text, 4) for name, text in members.items() if name.endswith(".ipynb")}
+        for name, notebook in notebooks.items():
+            nbformat.validate(notebook)
+            members[name.removesuffix("ipynb") + "html"] = notebook.cells[0].source
+            del members[name]
+        assert len(notebooks) == 27  # the work that came by email has no upload to answer
     pages = {}
     for story, person in people.items():
         if person.files and story != "unreadable":

@@ -6,12 +6,14 @@ import json
 import re
 import zipfile
 from collections import Counter
+from html import escape, unescape
 
 from pathvalidate import sanitize_filename
 
 from ml_lab.grading.lms.records import CANVAS, Download, Student
 
 _MAX_NAME_BYTES = 255
+_IN_TAG = r'(?:"[^"]*"|[^">])*+'  # the page is our own, so its text is escaped and its attributes are in quotes
 _BOX_COLOURS = {"passed": "#00704f", "failed": "#a8420a", "own": "#0067a3"}
 
 
@@ -86,12 +88,12 @@ def _as_notebook(page: str) -> bytes:
     """Put the page into a notebook's one Markdown cell, so that it shows nothing that the page does not."""
     html = page.partition("<main>")[2].rpartition("</main>")[0].strip()
     # Jupyter drops MathML and typesets LaTeX between dollars, unless each dollar is in an element of its own.
-    html = re.sub(r"<[^>]*>|(\$)", lambda found: "<span>$</span>" if found[1] else found[0], html)
-    html = re.sub(r"<math\b([^>]*)>.*?</math>", _as_latex, html, flags=re.DOTALL)
+    html = re.sub(rf"<{_IN_TAG}>|(\$)", lambda found: "<span>$</span>" if found[1] else found[0], html)
+    html = re.sub(rf"<math\b({_IN_TAG})>.*?</math>", _as_latex, html, flags=re.DOTALL)
     html = re.sub(r'class="box ?(\w*)[^"]*"', _box_style, html)  # it drops the style sheet too
     html = html.replace('class="score"', 'style="float:right;font-weight:bold"')
     # Markdown leaves HTML alone until the first empty line, and Jupyter looks for LaTeX even before Markdown runs.
-    html = re.sub(r"<[^>]*>", lambda found: found[0].replace("\n", " "), html)
+    html = re.sub(f"<{_IN_TAG}>", lambda found: found[0].replace("\n", " "), html)
     html = html.replace("\n", "&#10;").replace("$", "&#36;").replace("\\", "&#92;")
     cell = {"cell_type": "markdown", "id": "feedback", "metadata": {}, "source": f"<div>{html}</div>"}
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -103,7 +105,7 @@ def _as_latex(math: re.Match[str]) -> str:
     if not (latex := re.search(r'alttext="([^"]*)"', math[1])):
         return math[0]
     dollars = "$$" if 'display="block"' in math[1] else "$"
-    return f"{dollars}{latex[1]}{dollars}"
+    return f"{dollars}{escape(unescape(latex[1]))}{dollars}"
 
 
 def _box_style(box: re.Match[str]) -> str:

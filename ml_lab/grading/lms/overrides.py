@@ -15,7 +15,8 @@ _SUBMISSION_HEADINGS = ("submission", "file")
 
 def read_overrides(path: Path, submissions: Sequence[Submission], directory: Directory) -> dict[str, list[Person]]:
     """Return the people for each submission that the sheet names: several for a team, none for "ignore"."""
-    sheet = read_sheet(path, _header_score, expected="Its first row must be: submission,student")
+    names = " ".join([*(work.id for work in submissions), *(person.name for person in directory.people)])
+    sheet = read_sheet(path, _header_score, expected="Its first row must be: submission,student", known=names)
     submission_column = sheet.columns(_SUBMISSION_HEADINGS)[0]
     student_column = sheet.columns(["student"])[0]
     ids_by_label = defaultdict(set)

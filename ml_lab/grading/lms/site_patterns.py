@@ -1,7 +1,7 @@
 """Finding students in file names that follow no LMS's pattern, such as hw3_s1234567_final.ipynb."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ class Mentions:
 
     def __init__(self, people: Sequence[Person], assignment: str, *, without_keys: bool) -> None:
         """`without_keys` leaves out the LMS's own numbers, where a number in a file's name may be a group's."""
-        self._assignment = set(plain_words(assignment))
+        self._expected = {*plain_words(assignment), "ipynb", "zip"}  # words that mention nobody
         self._names = _index(people, lambda person: name_forms(" ".join(plain_words(person.name))))
         self._identifiers = _index(
             people,
@@ -44,27 +44,31 @@ class Mentions:
         `are_the_class` says that these are all the submissions, not a few strays. If most of them mention somebody,
         the site names its files that way, and a mention counts even if it is short or deep in a folder.
         """
-        found = {work.id: self._in_submission(work) for work in submissions}
-        is_pattern = are_the_class and 2 * sum(map(bool, found.values())) > len(found)
+        found = {work.id: self._mentions(work.id) for work in submissions}
+        rest = {name: _other_words(name, mentions) for name, mentions in found.items()}
+        for work in submissions:
+            found[work.id] = found[work.id] or self._in_files(work)
+        is_pattern = are_the_class and 2 * sum(bool(found[name] and rest[name]) for name in found) > len(found)
         constants = _beside_several_others(found.values())
-        return {
-            name: _common_people(
-                [m for m in mentions if m.is_distinctive or (is_pattern and m.people not in constants)]
-            )
-            for name, mentions in found.items()
-        }
+        counts = Counter(word for words in rest.values() for word in set(words.values()))
+        owners = {}
+        for name, mentions in found.items():
+            others = {k: word for k, word in rest[name].items() if word not in self._expected}
+            sure = [m for m in mentions if m.is_distinctive or not others or (is_pattern and m.people not in constants)]
+            # "Anna Maria Lee" need not be Maria Lee, unless Anna is in other files' names too, as "final" might be.
+            unexplained = {k for k, word in others.items() if word.isalpha() and counts[word] == 1}
+            is_longer_name = all(not m.is_identifier and unexplained & {m.start - 1, m.end} for m in sure)
+            owners[name] = [] if is_longer_name else _common_people(sure)
+        return owners
 
     def identified_in(self, text: str) -> list[Person]:
         """Return whom the text mentions, if it holds an identifier. A name alone may be part of a longer name."""
         mentions = [mention for mention in self._mentions(text) if mention.is_distinctive]
         return _common_people(mentions) if any(mention.is_identifier for mention in mentions) else []
 
-    def _in_submission(self, work: Submission) -> list[_Mention]:
-        mentions = self._mentions(work.id)
-        others = [k for k, word in enumerate(plain_words(work.id)) if word not in {*self._assignment, "ipynb", "zip"}]
-        if len(mentions) == 1 and all(mentions[0].start <= k < mentions[0].end for k in others):
-            return [mentions[0]._replace(is_distinctive=True)]  # the name says nothing else
-        return mentions or [m._replace(is_distinctive=False) for file in work.files for m in self._mentions(file.name)]
+    def _in_files(self, work: Submission) -> list[_Mention]:
+        mentions = (mention for file in work.files for mention in self._mentions(file.name))
+        return [mention._replace(is_distinctive=False) for mention in mentions if mention.is_identifier]
 
     def _mentions(self, text: str) -> list[_Mention]:
         words = plain_words(text)
@@ -83,7 +87,7 @@ class Mentions:
 
     def _look_up(self, words: tuple[str, ...], start: int) -> list[_Mention]:
         text = "".join(words)
-        if set(words) <= self._assignment or (text.isdigit() and len(text) < 3):
+        if set(words) <= self._expected or (text.isdigit() and len(text) < 3):
             return []
         is_distinctive = len(text) >= (6 if text.isalpha() else 5)
         if people := self._identifiers.get(_label(words)):
@@ -99,6 +103,11 @@ def _index(people: Sequence[Person], labels: Callable[[Person], Iterable[str]]) 
         for label in labels(person):
             index[label].add(person)
     return {label: frozenset(found) for label, found in index.items() if label}
+
+
+def _other_words(name: str, mentions: list[_Mention]) -> dict[int, str]:
+    """Return the words that are in no mention, by their positions."""
+    return {k: word for k, word in enumerate(plain_words(name)) if not any(m.start <= k < m.end for m in mentions)}
 
 
 def _label(words: tuple[str, ...]) -> str:

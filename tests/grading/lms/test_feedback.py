@@ -11,7 +11,7 @@ from tests.helpers.lms_samples import ADA
 
 PAGE = """<html><head><style>p { color: red }</style></head><body><main>
 <h1>Ridge</h1>
-<p>Zoë pays $5 and $10 for <math alttext="a &lt; \\beta" display="inline"><mi>a</mi></math>.</p>
+<p>Zoë pays $5 and $10 for <math alttext="a &lt; \\beta > c" display="inline"><mi>a</mi></math>.</p>
 <pre>def f(x):
 
     return x * x * x</pre>
@@ -55,7 +55,7 @@ def test_feedback_that_arrives_as_a_notebook_is_one_and_markdown_leaves_it_whole
     (cell,) = notebook.cells
     shown = unescape(MarkdownIt().render(cell.source))
     assert "<pre>def f(x):\n\n    return x * x * x</pre>" in shown
-    assert "Zoë pays <span>$</span>5 and <span>$</span>10 for $a < \\beta$." in shown
+    assert "Zoë pays <span>$</span>5 and <span>$</span>10 for $a < \\beta > c$." in shown
     assert "color: red" not in shown
 
 

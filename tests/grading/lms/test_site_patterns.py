@@ -28,7 +28,7 @@ def owners(students):
         ("ada.quill@example.edu_2026-10-01/ridge_lasso.ipynb", 0),
         ("Quill, Ada - ridge.ipynb", 0),
         ("upload 77/aquill_ridge.ipynb", 0),
-        ("Bo Fenn homework.ipynb", 1),
+        ("Bo Fenn hw3.ipynb", 1),
         ("hw-b_fenn-v2.ipynb", 1),
         ("hw-fenn-v2.ipynb", 2),
         ("Max_Fenn_ridge.ipynb", 2),
@@ -38,6 +38,7 @@ def owners(students):
         ("aquill A Quill_9_assignsubmission_file/r.ipynb", 0),
         ("aquill_and_b_fenn.ipynb", None),
         ("Di Reed 1234501.ipynb", None),
+        ("Anna Di Reed.ipynb", None),
         ("aquiller_hw.ipynb", None),
         ("hw_91234501.ipynb", None),
     ],
@@ -52,6 +53,16 @@ def test_a_short_identifier_counts_only_if_that_is_how_the_files_are_named(tmp_p
     assert owners(class_of(["max likelihood.ipynb", "x.ipynb", "y.ipynb"], roster))["max likelihood"] == ()
     roster = roster_of(tmp_path, CANVAS)
     assert owners(class_of([ADA["Canvas"], "CS 102 final.ipynb"], roster))["CS 102 final.ipynb"] == ()
+
+
+def test_among_files_named_by_username_a_longer_one_is_somebody_elses(tmp_path):
+    students = class_of(["aquill.ipynb", "b_fenn.ipynb", "jo.fenn.ipynb"], roster_of(tmp_path, CLASS))
+    assert owners(students) == {"aquill": (0,), "b_fenn": (1,), "jo.fenn": ()}
+
+
+def test_a_word_beside_a_name_is_no_part_of_it_if_other_files_have_it_too(tmp_path):
+    students = class_of(["Ada Quill final.ipynb", "final Di Reed.ipynb"], roster_of(tmp_path, CLASS))
+    assert owners(students) == {"Ada Quill final": (0,), "final Di Reed": (3,)}
 
 
 def test_a_small_number_or_a_year_in_every_name_is_no_student(tmp_path):

@@ -1,5 +1,6 @@
 """Moodle's worksheet, made up in the order of columns that Moodle's gradingtable.php gives, in several languages."""
 
+import contextlib
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -231,7 +232,7 @@ def test_a_team_has_the_latest_of_its_members_due_times(tmp_path):
 
 def test_the_worksheet_gives_times_to_files_that_were_renamed(tmp_path):
     roster = roster_of(tmp_path, worksheet(LANGUAGES["English"]))
-    assert class_of(["Quill_Ada_final.ipynb"], roster)["Quill_Ada_final"].files[0].time == october(12)
+    assert class_of(["Quill_Ada_hw3.ipynb"], roster)["Quill_Ada_hw3"].files[0].time == october(12)
 
 
 def test_a_worksheet_in_shift_jis_is_understood(tmp_path):
@@ -264,3 +265,14 @@ def test_english_columns_may_come_in_any_order(tmp_path):
 def test_a_draft_is_held_even_without_a_time(tmp_path, language):
     sheet = worksheet(language, status=[language.states.split("|")[1]] * 4, submitted=["-"] * 4)
     assert all(student.unsettled for student in class_of(FOLDERS, roster_of(tmp_path, sheet)).values())
+
+
+@every_language
+@given(start=st.integers(0, 900), cut=st.integers(0, 80), junk=st.binary(max_size=20))
+def test_a_damaged_worksheet_is_read_or_refused(tmp_path_factory, language, start, cut, junk):
+    data = worksheet(language, OPTIONS)
+    with contextlib.suppress(UserError):
+        roster = roster_of(tmp_path_factory.getbasetemp(), data[:start] + junk + data[start + cut :])
+        students = class_of(FOLDERS, roster).values()
+        upload_sheet(roster, dict.fromkeys(students, 1.0), maximum=2)
+        assert sorted(file.entry for student in students for file in student.files) == FOLDERS
