@@ -130,7 +130,7 @@ def made_up_class(root):
         "wrong": {"files": [("sums.ipynb", wrong)], "total": 6, "auto_only": 3},
         "not marked": {"total": None},
         "formula": {},
-        "script": {"files": [(f"{SCRIPT}.ipynb", shouting), (f"{FORMULA}.ipynb", b"")]},
+        "script": {"files": [(f"{FORMULA}.ipynb", b""), (f"{SCRIPT}.ipynb", shouting)]},
         "accents": {},
     }
     stories |= {f"plain {k}": {} for k in range(30 - len(stories))}

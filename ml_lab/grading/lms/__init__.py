@@ -4,7 +4,7 @@ The formats come from the vendors' sources and documentation. None was tried on 
 """
 
 from ml_lab.grading.lms.download import sort_download
-from ml_lab.grading.lms.feedback import feedback_content, feedback_name, feedback_names
+from ml_lab.grading.lms.feedback import feedback_content, feedback_names
 from ml_lab.grading.lms.records import Download, HandedIn, Roster, Student
 from ml_lab.grading.lms.roster import read_roster
 from ml_lab.grading.lms.upload import upload_sheet
@@ -15,7 +15,6 @@ __all__ = [
     "Roster",
     "Student",
     "feedback_content",
-    "feedback_name",
     "feedback_names",
     "read_roster",
     "sort_download",

@@ -26,10 +26,6 @@ def feedback_names(download: Download) -> dict[str, str]:
     }
 
 
-def feedback_name(download: Download, student: Student) -> str:
-    return feedback_names(download)[student.id]
-
-
 def feedback_content(name: str, page: bytes) -> bytes:
     """Return the HTML page in the form that its name in feedback.zip promises."""
     if name.endswith(".ipynb"):
