@@ -51,6 +51,7 @@ def _with_time(member: ClassMember, student: Student, record: Record, cohort: Co
     if cohort.download.system or time:  # in an LMS's download, a timestamp.txt could only have come from the student
         return member
     try:
-        return replace(member, time=cohort.timestamp(student))
+        time = cohort.timestamp(student)
     except UserError as error:
         return replace(member, time_problem=str(error))
+    return replace(member, time=time, time_problem="") if time else member

@@ -151,11 +151,9 @@ def download(root, lms):
     roster = [lms.header, *lms.above, *map(lms.row, people.values())]
     (root / "roster.csv").write_bytes(written(roster).encode())
     extensions = [["student", "due", "submitted"], [people["extended"].login, "2d", ""]]
-    if isinstance(lms, Canvas):  # which gives no times
-        extensions += [
-            [people[s].login, "", f"{people[s].time:%F %R}"]
-            for s in ("in the grace period", "late", "very late", "extended")
-        ]
+    # Canvas gives no times, and Moodle has none for work that came another way.
+    without_time = {Canvas: ["in the grace period", "late", "very late", "extended"], Moodle: ["by email"]}
+    extensions += [[people[s].login, "", f"{people[s].time:%F %R}"] for s in without_time.get(type(lms), [])]
     (root / "extensions.csv").write_text(written(extensions))
     return people
 
@@ -196,8 +194,7 @@ def test_a_class_goes_from_download_to_upload(tmp_path, lms):
     assert "--match" in rows[STRAY]["notes"]
     assert STRAY in (out / "report.html").read_text(encoding="utf-8").partition("Autograded scores")[0]
     check_upload(root, lms, people, {})
-    if isinstance(lms, Canvas):
-        assert "gives no time" in rows[lms.id(people["in the grace period"])]["notes"]
+    assert "2 days begun" in rows[lms.id(people["late"])]["notes"]
 
     # The stray file is given to its student, and the autograded points go up alone.
     (root / "match.csv").write_text(f"submission,student\n{STRAY},{people['by email'].login}\n")
