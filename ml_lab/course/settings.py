@@ -104,8 +104,8 @@ def _read(path: Path, folder: Path) -> Config:
             return loader(path.name, path=str(path.parent)).load_config()
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) == path]
-        where = f"{path}, line {lines[-1]}," if lines else path
-        raise UserError(f"{where} cannot be loaded: {cause_of(error)}. Correct it.") from None
+        where = f"line {lines[-1]}" if lines else "it"
+        raise UserError(f"{path} cannot be loaded: {cause_of(error)}. Correct {where}.") from None
 
 
 @contextmanager

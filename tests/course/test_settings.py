@@ -140,7 +140,7 @@ c.Autograde.autograde_preprocessors = [LimitOutput] + [
     ("config", "message"),
     [
         ("c.Execute.timeout = (", "cannot be loaded: SyntaxError"),
-        ("\nraise ValueError('one\\ntwo')", "line 2, cannot be loaded: ValueError: one two"),
+        ("\nraise ValueError('one\\ntwo')", "cannot be loaded: ValueError: one two. Correct line 2"),
         ("raise SystemExit(3)", "SystemExit"),
         ("c.Execute.timeout = 'long'", "'timeout' trait"),
         ("c.CourseDirectory.ignore = 3", "'ignore' trait"),
