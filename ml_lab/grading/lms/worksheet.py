@@ -187,5 +187,6 @@ def _is_draft(state: str) -> bool:
 
 
 def _read(text: str) -> datetime | None:
-    moment = read_time(text) if text else None
+    """Read one of Moodle's times, which end in 23.20 or 23h20 in some languages."""
+    moment = read_time(re.sub(r"(?<=\s)(\d{1,2})[.h](\d\d)$", r"\1:\2", text)) if text else None
     return moment and moment.replace(tzinfo=None)

@@ -276,3 +276,11 @@ def test_a_damaged_worksheet_is_read_or_refused(tmp_path_factory, language, star
         students = class_of(FOLDERS, roster).values()
         upload_sheet(roster, dict.fromkeys(students, 1.0), maximum=2)
         assert sorted(file.entry for student in students for file in student.files) == FOLDERS
+
+
+@pytest.mark.parametrize(
+    "time", ["pondělí, 12. října 2026, 23.20", "maanantaina 12. lokakuuta 2026, 23.20", "lundi 12 octobre 2026, 23h20"]
+)
+def test_a_time_of_day_need_not_have_a_colon(tmp_path, time):
+    roster = roster_of(tmp_path, worksheet(LANGUAGES["German"], submitted=[time] * 4))
+    assert class_of(FOLDERS, roster)["11"].files[0].time == october(12)
