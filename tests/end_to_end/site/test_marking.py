@@ -53,6 +53,8 @@ def formgrader(root, browser, tmp_path):
             info = json.loads(found[0])
             with browser.new_context() as context:
                 context.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: route.abort())
+                # The formgrader sets up its keys only after a call to MathJax, which it loads from the internet.
+                context.add_init_script("window.MathJax = {Hub: {Startup: {signal: {Interest() {}}}}}")
                 page = context.new_page()
                 page.goto(f"{info['url']}formgrader?token={info['token']}", timeout=120_000)
                 yield page, f"{info['url']}formgrader"
