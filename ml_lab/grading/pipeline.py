@@ -25,7 +25,7 @@ from ml_lab.grading.marks.course_lateness import about_times, with_course_rules
 from ml_lab.grading.marks.rules import Rules
 from ml_lab.grading.marks.student_mark import StudentMark
 from ml_lab.grading.options import Options
-from ml_lab.grading.reports.class_warnings import about_confinement, about_tests
+from ml_lab.grading.reports.class_warnings import about_confinement, about_documents, about_tests
 from ml_lab.grading.reports.out_folder import OutFolder
 from ml_lab.grading.reports.write import Writer
 from ml_lab.grading.run_summary import RunSummary
@@ -63,7 +63,7 @@ def grade(assignment: Assignment, options: Options, *, progress: _Progress) -> R
         members = gradebook.class_list()
         marks = compute_marks(members, records, options.rules)
         warnings = about_confinement(marks) + cohort.warnings[:20] + gradebook.ids.warnings + about_tests(marks)
-        warnings += autograder.warnings
+        warnings += autograder.warnings + about_documents(marks)
         warnings += [*assignment.warnings, *about_rules, *unused_extensions(members, options.rules.lateness)]
         warnings += about_times(members, options.rules.lateness, lms_flags_late_work=cohort.download.system == CANVAS)
 

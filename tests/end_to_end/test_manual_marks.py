@@ -165,6 +165,7 @@ def test_a_blank_answer_beside_a_pdf_waits_for_a_marker_whose_mark_is_tied_to_th
     pdf.write_bytes(b"%PDF-1.4 first")
     status, said, _ = graded(root)
     assert (status, "The answers may be in answers.pdf." in said) == ("needs_marking", True)
+    assert "beside the notebook: ann." in said
     assert (root / "autograded/ann/sums/answers.pdf").read_bytes() == pdf.read_bytes()
     enter(root, "why", manual_score=4)
     assert graded(root)[0] == "10"
@@ -178,7 +179,8 @@ def test_a_blank_answer_beside_a_pdf_waits_for_a_marker_whose_mark_is_tied_to_th
 def test_an_unread_file_holds_a_mark_only_if_it_could_have_cost_points(root):
     archive = hand_in(root, "ann").with_name("final.rar")
     archive.write_bytes(b"Rar!")
-    assert graded(root, auto_only=True)[0] == "6"
+    total, said, _ = graded(root, auto_only=True)
+    assert (total, "No point is lost so far. sums/final.rar" in said) == ("6", True)
     hand_in(root, "ann", total=WRONG)
     status, said, page = graded(root, auto_only=True)
     assert (status, "final.rar may hold later work" in said, "This is not final" in page) == ("on_hold", True, True)

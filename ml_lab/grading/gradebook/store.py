@@ -258,11 +258,9 @@ def _auto_score(cell: str, result: Result, *, is_withdrawn: bool) -> float | Non
 
 def _auto_comment(cell: str, result: Result, *, is_graded: bool) -> str | None:
     """Return what the formgrader shows in an empty box for a comment."""
-    if result.answers.get(cell) != "":
-        return None
-    if is_graded and result.documents:
-        return f"No response here. It may be in {listed(result.documents)}."
-    return "No response."
+    blank = "No response." if result.answers.get(cell) == "" else ""
+    beside = f"Also handed in: {listed(result.documents)}." if is_graded and result.documents else ""
+    return f"{blank} {beside}".strip() or None
 
 
 def _insert_or_update(

@@ -38,10 +38,11 @@ def _mark(student: ClassMember, record: Record, rules: Rules) -> StudentMark:
     earned = sum(scores.values())
     lateness = rules.lateness.assess(student, rules.maximum, scores)
 
-    # Work in a file that was not graded could only add points, so it is of no concern until some are lost.
+    # Work in a file that was not graded could only add points, so it holds the mark only once some are lost.
     has_lost_points = any(scores[cell] < most for cell, most in rules.points.items() if cell not in waiting)
     unsettled = [*student.unsettled, *(result.unsettled if has_lost_points else []), *lateness.unsettled]
     attention = [
+        *(f"No point is lost so far. {doubt}" for doubt in result.unsettled if not has_lost_points),
         *say.about_withdrawn(record, waiting),
         *say.about_documents(record, waiting),
         *say.about_maximums(record, rules.points, earned),

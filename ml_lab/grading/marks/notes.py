@@ -15,13 +15,11 @@ def about_withdrawn(record: Record, waiting: list[str]) -> list[str]:
         had = [f"{format_points(old.manual_score)} of {format_points(withdrawn.basis.points)}"]
         had = had if old.manual_score is not None else []
         had += [f"{format_points(old.extra_credit)} of extra credit"] if old.extra_credit else []
-        advice = "Type its score in the formgrader, even if that stays the same"
-        if changes == ["the question"]:
-            advice += f", or keep the old marks with --reworded {_id(cell)}"
+        way_out = f" (if it means the same, add --reworded {_id(cell)})" if changes == ["the question"] else ""
         notes.append(
-            f"Mark {_id(cell)} again: {' and '.join(changes)} changed since it was given {' and '.join(had)}. {advice}."
+            f"Mark {_id(cell)} again: {' and '.join(changes)} changed since it was given {' and '.join(had)}{way_out}."
         )
-    return notes
+    return [" ".join([*notes, "Type each score in the formgrader, even if it stays the same."])] if notes else []
 
 
 def about_documents(record: Record, waiting: list[str]) -> list[str]:

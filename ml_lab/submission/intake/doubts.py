@@ -69,7 +69,8 @@ def _functions(file: SubmittedFile) -> set[str]:
 
 
 def _is_earlier(one: SubmittedFile, other: SubmittedFile) -> bool:
-    """Go by the LMS's times, or else by when the files were changed. Files of one upload may come in any order."""
+    """Go by the LMS's times, or else by when two notebooks were changed. Files of one upload may come in any order."""
     if one.order[:1] != other.order[:1]:
         return one.order < other.order
-    return one.order == other.order and one not in newest([one, other])
+    are_notebooks = one.name.endswith(".ipynb") and other.name.endswith(".ipynb")
+    return are_notebooks and one.order == other.order and one not in newest([one, other])

@@ -30,7 +30,7 @@ def read_files(entries: Sequence[files.Entry], bytes_left: int = files.MAX_STUDE
             found.append(SubmittedFile(entry.name, entry.read(bytes_left), modified=entry.modified))
             bytes_left -= entry.size
         except Unreadable as cause:
-            found.append(SubmittedFile(entry.name, refusal=str(cause)))
+            found.append(SubmittedFile(entry.name, refusal=str(cause), modified=entry.modified))
     if extra := ordered[files.MAX_STUDENT_FILES :]:
         found.append(
             SubmittedFile(extra[0].name, refusal=f"only {files.MAX_STUDENT_FILES:,} files are read for one student")

@@ -55,6 +55,8 @@ def test_grading_again_gives_the_same_marks_and_the_shelved_one_comes_back(sampl
     after = grade_again(course)
     assert "Mark question_priors again: the work changed since it was given 2 of 10." in after["bo"]["notes"]
     before["bo"] |= {"manual_score": "", "notes": after["bo"]["notes"]}  # the release counted the outdated mark here
+    above = "question_renamed was given 9, which is above its maximum of 8. Check it."
+    before["ann"]["notes"] = f"{above} {before['ann']['notes']}"
     assert after == before
     assert set(results.rglob("*")) == files  # so none was taken for an instructor's own, and kept aside
 

@@ -7,7 +7,8 @@ import pytest
 from ml_lab.course.notebooks import notebook_bytes
 from ml_lab.grading.assignment import load_assignment
 from ml_lab.submission.intake.choose import take_in
-from ml_lab.submission.intake.submitted_file import SubmittedFile
+from ml_lab.submission.intake.files import Entry
+from ml_lab.submission.intake.submitted_file import SubmittedFile, read_files
 from tests.helpers.made_up_course import filled, make_course
 from tests.helpers.troubles import zipped
 
@@ -107,3 +108,10 @@ def test_a_module_that_is_changed_after_the_notebook_came_in_counts_for_lateness
     again = SubmittedFile("hw/helper.py", content, order=(1, 0), handed_in_as="second upload")
     files = [work(course, total="from helper import total"), other("hw/helper.py", b"first"), again]
     assert take_in(files, course[1], []).later_files == later
+
+
+@pytest.mark.parametrize(("modified", "doubts"), [(100.0, 0), (900.0, 1)])
+def test_a_notebook_that_is_too_large_is_a_doubt_unless_it_is_the_older(course, modified, doubts):
+    content = work(course).content
+    entries = [Entry("a.ipynb", 500.0, len(content), lambda: content), Entry("b.ipynb", modified, 10**9, bytes)]
+    assert len(take_in(read_files(entries), course[1], []).unsettled) == doubts
