@@ -1,8 +1,8 @@
-"""Time `ml-lab grade` beside stock nbgrader, on a made-up class that hands in ridge_lasso.
+"""Time `ml-lab grade` beside stock nbgrader, on made-up classes that hand in ridge_lasso and another course's work.
 
-    python benchmarks/grading.py [--students 60] [--large 600] [--skip stock] [--skip large]
+    python benchmarks/grading.py [--students 60] [--large 600] [--skip stock] [--skip large] [--skip other]
 
-Times are wall times with start-up, on an otherwise idle machine. A whole run takes about 20 minutes on two cores.
+Times are wall times with start-up, on an otherwise idle machine. A whole run takes about 25 minutes on two cores.
 """
 
 import argparse
@@ -25,6 +25,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 os.environ.update(OPENBLAS_NUM_THREADS="1", PATH=sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
 
+from benchmarks import other_course  # noqa: E402
 from ml_lab._support.files import write_files  # noqa: E402
 from ml_lab.course.editions import instructor_files  # noqa: E402
 from ml_lab.course.folder import Course  # noqa: E402
@@ -67,11 +68,21 @@ def timed(root, *arguments):
     return time.perf_counter() - start, peak / 2**20
 
 
-def ours(template, label, *flags):
+def ours(template, label, *flags, name=NAME):
     root = shutil.copytree(template, template.with_name(label))
-    seconds, megabytes = timed(root, "ml_lab", "grade", NAME, *flags)
+    seconds, megabytes = timed(root, "ml_lab", "grade", name, *flags)
     print(f"{label:34} {seconds:7.1f} s {megabytes:5.0f} MB", flush=True)
     return root, seconds, megabytes
+
+
+def stock(template, name, ours):
+    """Return the seconds that nbgrader takes to grade, and to write feedback. Its scores must equal those in `ours`."""
+    root = shutil.copytree(template, template.with_name(f"stock {name}"))
+    timed(root, "nbgrader", "generate_assignment", name)
+    autograde, feedback = (timed(root, "nbgrader", step, name)[0] for step in ("autograde", "generate_feedback"))
+    print(f"{'nbgrader autograde':34} {autograde:7.1f} s\n{'nbgrader generate_feedback':34} {feedback:7.1f} s")
+    assert scores(root) == scores(ours), "the scores differ from stock's"
+    return autograde, feedback
 
 
 def scores(root):
@@ -104,7 +115,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--students", type=int, default=60)
     parser.add_argument("--large", type=int, default=600)
-    parser.add_argument("--skip", action="append", choices=["stock", "large"], default=[])
+    parser.add_argument("--skip", action="append", choices=["stock", "large", "other"], default=[])
     options = parser.parse_args()
     for folder in (ROOT / "ml_lab", sysconfig.get_path("purelib")):
         compileall.compile_dir(folder, quiet=2)
@@ -119,15 +130,17 @@ def main():
         ratios = [("2 jobs against 1", one / two, "at least 1.7")]
 
         if "stock" not in options.skip:
-            stock = shutil.copytree(template, template.with_name("stock"))
-            timed(stock, "nbgrader", "generate_assignment", NAME)
-            autograde, feedback = (
-                timed(stock, "nbgrader", step, NAME)[0] for step in ("autograde", "generate_feedback")
-            )
-            print(f"{'nbgrader autograde':34} {autograde:7.1f} s\n{'nbgrader generate_feedback':34} {feedback:7.1f} s")
-            assert scores(stock) == scores(root), "the scores differ from stock's"
-            ratios.append(("marks and feedback against stock", (autograde + feedback) / one, "at least 4"))
-            ratios.append(("scores only against stock", autograde / quick, "at least 7"))
+            autograde, feedback = stock(template, NAME, root)
+            ratios.append(("marks and feedback against stock", (autograde + feedback) / one, "at least 5.5"))
+            ratios.append(("scores only against stock", autograde / quick, "at least 20"))
+
+        if "other" not in options.skip:
+            other = other_course.make_class(Path(scratch) / "other", options.students)
+            root, full, _ = ours(other, "another course, 1 job", "--jobs", "1", name=other_course.NAME)
+            _, quick, _ = ours(other, "the same, scores only", "--jobs", "1", "--scores-only", name=other_course.NAME)
+            autograde, feedback = stock(other, other_course.NAME, root)
+            ratios.append(("another course against stock", (autograde + feedback) / full, "at least 3"))
+            ratios.append(("the same, scores only", autograde / quick, "at least 3"))
 
         if "large" not in options.skip:
             large = make_class(Path(scratch) / "large", options.large)

@@ -202,7 +202,6 @@ def _environment(folder: Path, variables: _Variables) -> dict[str, str]:
         "MPLCONFIGDIR": str(cache / "ml-lab" / "matplotlib"),  # rebuilding the font cache takes seconds
         **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
         "JOBLIB_MULTIPROCESSING": "0",  # scikit-learn then ignores n_jobs, which changes none of its results
-        "MALLOC_ARENA_MAX": "1",  # or each thread would reserve 64 MB of the memory limit
         "PIP_NO_INDEX": "1",
         "GIT_CONFIG_NOSYSTEM": "1",  # git stops if it may not read /etc/gitconfig
         "USER": "student",  # for getpass, which may not read /etc/passwd

@@ -15,8 +15,10 @@ def set_limits(settings: dict[str, Any]) -> None:
         return
     import resource
 
+    # RLIMIT_AS would also count libraries' code, and addresses that are only reserved.
+    in_use = psutil.Process().memory_info()
     for limit, value in [
-        (resource.RLIMIT_AS, psutil.Process().memory_info().vms + settings["memory"]),
+        (resource.RLIMIT_DATA, getattr(in_use, "data", in_use.vms) + settings["memory"]),
         (resource.RLIMIT_CPU, int(settings["cpu_seconds"]) + 1),
         (resource.RLIMIT_FSIZE, DISK_BYTES),
         (resource.RLIMIT_NOFILE, OPEN_FILES),

@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from pathvalidate import is_valid_filepath
-
 from ml_lab.sandbox.limits import DISK_BYTES
 from ml_lab.sandbox.usage import disk_bytes
 
@@ -23,8 +21,11 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
         if name.endswith("/"):
             path.mkdir(parents=True, exist_ok=True)
             continue
-        if sys.platform == "win32" and not is_valid_filepath(name, platform="Windows"):  # such as aux.py
-            continue
+        if sys.platform == "win32":
+            from pathvalidate import is_valid_filepath  # not above: Colab, which lacks it, runs `check` too
+
+            if not is_valid_filepath(name, platform="Windows"):  # such as aux.py
+                continue
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         if content.startswith(_PROGRAMS):

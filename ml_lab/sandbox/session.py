@@ -95,6 +95,9 @@ class Session:
             for_tests = [name for name in config.preloaded if not name.startswith(needless)]
             imports = [config.preloaded, (*for_tests, "ml_lab.checks")]
         launchers = [launcher_for(modules, config.environment) for modules in imports]
+        # This takes a while the first time, as does starting the launchers, so it comes before waiting for them.
+        private = (*config.private, *(str(launcher.folder) for launcher in launchers))
+        readable = readable_paths(private, config.allowed, dict(config.environment).get("PYTHONPATH", ""))
         ends = multiprocessing.Pipe()  # of the channel between the student's process and the checker
         with ExitStack() as cleanup:
             for end in ends:
@@ -103,7 +106,7 @@ class Session:
             self._processes = [self._student]
             if config.checker_files is not None:
                 self._processes.append(_Process(launchers[1], ends[1], config.checker_files, cleanup))
-            self.confined, self.confinement_gap = self._send_settings()
+            self.confined, self.confinement_gap = self._send_settings(readable)
             self._initial_memory = usage.resident_bytes(self._student.id)
             self._initial_disk = usage.disk_bytes(self._student.folder)
             watchdog = threading.Thread(target=self._run_watchdog, daemon=True)
@@ -152,12 +155,10 @@ class Session:
         self._student.launcher.end(self._student.id)
         return read_folder(self._student.work, self._config.files)
 
-    def _send_settings(self) -> tuple[bool, str]:
+    def _send_settings(self, readable: dict[str, list[str]]) -> tuple[bool, str]:
         """Send each process its role and its limits. Return whether the student's is confined, and any gap in that."""
         config = self._config
         common = {"memory": config.limits.memory, "cpu_seconds": config.limits.seconds * CELL_TIMES}
-        private = (*config.private, *(str(process.launcher.folder) for process in self._processes))
-        readable = readable_paths(private, config.allowed, dict(config.environment).get("PYTHONPATH", ""))
         students_role = "kernel" if config.checker_files is None else "student"
         roles: list[dict[str, Any]] = [
             {"role": students_role, "allowed": config.allowed, "readable": readable},

@@ -33,6 +33,7 @@ def grade_files(
     result = Result(notes=intake.notes, unsettled=intake.unsettled, has_outputs=not spec.settings.scores_only)
     result.own_files = intake.file_digests()
     result.documents = intake.documents
+    result.graded_files += intake.later_files
     result.notes += [
         f"{name} was not handed in." for name in sorted(spec.editable & {*spec.files} - {*intake.own_files})
     ]

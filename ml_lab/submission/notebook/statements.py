@@ -78,6 +78,8 @@ def changes(source: str) -> frozenset[str]:
 
 def functions(source: str) -> set[str]:
     """Return the names of the functions and classes that a cell defines at its top level."""
+    if tree := parse(source):  # much faster than `split`
+        return {node.name for node in tree.body if isinstance(node, _DEFINITIONS)}
     return {statement.function for statement in split(source) if statement.function}
 
 
