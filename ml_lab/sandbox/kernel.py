@@ -20,6 +20,14 @@ from traitlets.config.loader import Config
 from ml_lab.sandbox import magics
 from ml_lab.sandbox.reporting import Outputs, describe, is_the_tests_own_message, score_value
 
+# What a kernel imports only as it starts, or for its first magic.
+LATE_IMPORTS = (
+    *("ipykernel.debugger", "IPython.core.debugger", "IPython.core.pylabtools", "IPython.extensions.storemagic"),
+    *(f"IPython.core.magics.{name}" for name in ("execution", "osm", "pylab", "script")),
+)
+# Nobody reads the kernel's tracebacks, and the usual ones take a tenth of a second to format.
+_SETTINGS = {"HistoryManager": {"hist_file": ":memory:"}, "InteractiveShell": {"xmode": "Minimal"}}
+
 
 @contextmanager
 def as_if_in_a_kernel() -> Iterator[None]:
@@ -33,7 +41,7 @@ def as_if_in_a_kernel() -> Iterator[None]:
 
 def run_kernel(client: Callable[["Kernel"], None]) -> None:
     """Start a kernel, and call `client` in another thread. The process exits when that returns."""
-    app: Any = _App.instance(config=Config({"HistoryManager": {"hist_file": ":memory:"}}), transport="ipc")
+    app: Any = _App.instance(config=Config(_SETTINGS), transport="ipc")
     app.initialize([])
     kernel = Kernel(app)
     os.register_at_fork(after_in_child=app.reset_io)  # the kernel passes on what is written to descriptors 1 and 2

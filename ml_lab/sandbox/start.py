@@ -21,7 +21,7 @@ def warm_up(modules: Sequence[str]) -> None:
         from ml_lab.sandbox import kernel, pools  # noqa: F401
 
         with kernel.as_if_in_a_kernel():
-            _import(modules)
+            _import([*kernel.LATE_IMPORTS, *modules])
     else:
         from ml_lab.sandbox import checker, shell  # noqa: F401
 

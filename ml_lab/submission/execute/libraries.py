@@ -19,6 +19,8 @@ def libraries_to_preload(originals: Sequence[Original]) -> tuple[str, ...]:
     modules = set(_IF_IMPORTED.findall(text))
     if "load_diabetes" in text:
         modules.add("sklearn.datasets")
+    if "pandas" in modules:
+        modules |= {"pandas.io.formats.html", "pandas.io.formats.string", "pandas.plotting._matplotlib"}
     if "ml_lab" in text:
         modules |= {f"ml_lab.{name}" for original in originals for name in original.allowed_imports}
     return (*_ALWAYS, *sorted(modules))
