@@ -2,8 +2,7 @@
 
 import copy
 import shutil
-import sqlite3
-from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
@@ -126,11 +125,12 @@ def test_a_false_last_value_is_no_pass_and_the_instructor_is_told(tmp_path, sepa
 def test_a_timestamps_offset_is_hours_and_a_student_without_work_is_missing(tmp_path):
     hand_in(make_course(tmp_path), "ann").with_name("timestamp.txt").write_text("2026-10-01 22:00:00.000000 -0400")
     (tmp_path / "submitted/bo/another").mkdir(parents=True)
-    _, rows = grade_class(tmp_path)
-    with closing(sqlite3.connect(tmp_path / "gradebook.db")) as database:
-        assert database.execute("select timestamp from submitted_assignment").fetchall() == [
-            ("2026-10-02 02:00:00.000000",)
-        ]
+    summary, rows = grade_class(tmp_path)
+    assert summary.marks[0].student.time == datetime(2026, 10, 2, 2, tzinfo=UTC)
+    # nbgrader reads that offset as seconds. Its own table must agree with it, or the formgrader hides the work.
+    course = CourseDirectory(root=str(tmp_path), course_id="made_up")
+    formgrader = NbGraderAPI(course, config=Config({"Exchange": {"root": str(tmp_path)}}))
+    assert formgrader.get_autograded_students("sums") == {"ann"}
     assert (tmp_path / "autograded/ann/sums/timestamp.txt").is_file()  # nbgrader release_feedback needs it
     assert (rows["bo"]["status"], rows["bo"]["auto_score"], rows["bo"]["total"]) == ("missing", "", "")
 

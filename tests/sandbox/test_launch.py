@@ -46,7 +46,7 @@ def test_under_another_seccomp_listener_as_in_wsl2_code_is_still_confined_and_th
     hand_in(tmp_path, "bo", total=f"def total(x):\n    open({str(tmp_path / 'nbgrader_config.py')!r})\n    return 6")
     hand_in(tmp_path, "cy", total="def total(x):\n    __import__('socket').socket()\n    return 6")
     listen = "import pyseccomp as s; f = s.SyscallFilter(s.ALLOW); f.add_rule(s.NOTIFY, 'acct'); f.load()"
-    command = [sys.executable, "-c", f"{listen}; from ml_lab.__main__ import main; main()", "grade", "sums"]
+    command = [sys.executable, "-c", f"{listen}; from ml_lab.cli import main; main()", "grade", "sums"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert [row["auto_score"] for row in sheet(tmp_path / "marks/sums/grades.csv").values()] == ["6", "3", "3"]
     assert "WSL2" in result.stdout

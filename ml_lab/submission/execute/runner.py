@@ -66,7 +66,7 @@ def _run_step(
     try:
         reply = session.run(step.request, seconds, in_checker=step.in_checker)
         error: Any = reply["error"]
-        if error and "MemoryError" in error["name"]:  # the process may still hold the memory, so replace it
+        if "MemoryError" in str(error):  # the process may still hold the memory, so replace it
             raise SessionAborted(f"It needed more than {config.limits.memory // MB} MB of memory.")
         if step.in_checker and step.part is not None and error and error["lacks_module"] and not error["is_students"]:
             raise LaunchError(f"the test {recorder.parts[step.part].label} cannot run. {describe_error(error)}")
