@@ -92,7 +92,11 @@ def fit_gaussian_classifier(
 
 
 def log_joint(X: Array, priors: Array, means: Array, covs: Array) -> Array:
-    """Return the scores zₖ(x) = log πₖ + log 𝒩(x | μₖ, Σₖ), of shape (K, n). Naive Bayes gives only Σₖ's diagonal."""
+    """Return the scores zₖ(x) = log πₖ + log 𝒩(x | μₖ, Σₖ), of shape (K, n).
+
+    For naive Bayes, `covs` holds only the variances σₖⱼ². Then log det Σₖ = Σⱼ log σₖⱼ² and the distance is
+    Σⱼ (xⱼ - μₖⱼ)² / σₖⱼ², so the score is a sum over the features: the logarithm of (8.5).
+    """
     d = X.shape[1]
     roots = np.asarray(np.sqrt(covs) if covs.ndim == 2 else np.linalg.cholesky(covs))  # Σₖ = Lₖ Lₖᵀ
     log_det = 2 * np.log(diagonals(roots)).sum(axis=1, keepdims=True)  # log det Σₖ

@@ -83,9 +83,9 @@ def train(
     with np.errstate(all="ignore"):  # the monitor gives its own warning of divergence
         for _ in range(n_epochs):
             for batch in _minibatches(arrays, batch_size, rng):
-                value, gradient = loss_and_gradient(state.parameters, *batch)  # forward (12.1), then backward (12.5)
+                value, gradient = loss_and_gradient(state.parameters, *batch)  # a forward pass, then a backward one
                 scale = as_nonnegative(schedule(state.n_steps / n_steps), "schedule(done)")
-                state = optimiser.step(state, gradient, scale=scale)  # (7.8), (12.10) or (12.11)
+                state = optimiser.step(state, gradient, scale=scale)  # SGD, momentum or Adam
                 monitor.record_step(value, len(batch[0]))
             monitor.end_epoch(state)
             if monitor.has_blown_up:

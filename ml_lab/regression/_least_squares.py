@@ -50,14 +50,15 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
     array([1.1667, 1.5   ])
     """
     X, y = as_examples(X, y)
-    if has_many_rows(X):  # the normal equations are then much faster than QR, if they are safe
-        with np.errstate(all="ignore"):  # far_from_dependent notices an overflow
-            XtX = X.T @ X
-            Xty = X.T @ y
-            is_safe = far_from_dependent(XtX, Xty, float(y @ y))
-        if is_safe:
-            return solve_positive_definite(XtX, Xty)  # XᵀX θ = Xᵀy (2.5)
+    normal_equations = _normal_equations_if_safe(X, y)
+    if normal_equations is None:  # forming XᵀX could lose digits, or would save no time
+        return _least_squares_by_qr(X, y)
+    XtX, Xty = normal_equations
+    return solve_positive_definite(XtX, Xty)  # XᵀX θ = Xᵀy (2.5)
 
+
+def _least_squares_by_qr(X: Array, y: Array) -> Array:
+    """Solve (2.5) without forming XᵀX."""
     R, Qty, _ = independent_examples(without_rounding_noise(X), y, try_cholesky=False)  # X = QR
     if len(R) < X.shape[1]:  # the columns are linearly dependent
         return _shortest_solution(R, Qty)
@@ -161,6 +162,16 @@ def log_likelihood(X: ArrayLike, y: ArrayLike, *, weights: ArrayLike, noise_var:
     noise_var = as_positive(noise_var, "noise_var")
     rss = residuals @ residuals
     return float(-len(y) / 2 * np.log(2 * np.pi * noise_var) - rss / (2 * noise_var))  # (2.3)
+
+
+def _normal_equations_if_safe(X: Array, y: Array) -> tuple[Array, Array] | None:
+    """Return XᵀX and Xᵀy if solving with them is as accurate as QR, and much faster."""
+    if not has_many_rows(X):
+        return None
+    with np.errstate(all="ignore"):  # far_from_dependent notices an overflow
+        XtX = X.T @ X
+        Xty = X.T @ y
+        return (XtX, Xty) if far_from_dependent(XtX, Xty, float(y @ y)) else None
 
 
 def _shortest_solution(R: Array, c: Array) -> Array:
