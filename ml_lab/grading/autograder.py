@@ -146,7 +146,8 @@ class Autograder:
         shown: dict[str, Basis] = {}
         for original in self.assignment.originals:
             name = f"{original.name}.ipynb"
-            shown |= bases(files[name], original, result, files.get(f".handed-in/{name}"))
+            handed_in = files.get(f".handed-in/{name}", b"")
+            shown |= bases(files[name], original, self.assignment.files, result, handed_in)
         if earlier and not earlier.markings:
             self.gradebook.store_earlier_bases(key, self._earlier_bases(key, earlier, result, shown))
         # The files are written before the gradebook. If the run stops in between, the next one grades this again.
@@ -164,7 +165,8 @@ class Autograder:
         folder = self.assignment.folder("autograded", key)
         for original in self.assignment.originals:
             name = f"{original.name}.ipynb"
-            found |= earlier_bases(_read(folder / name), original, _read(folder / ".handed-in" / name))
+            handed_in = _read(folder / ".handed-in" / name)
+            found |= earlier_bases(_read(folder / name), original, self.assignment.files, handed_in)
         if earlier.result:  # the release has a hash of each answer, and flagged those that it knew to have changed
             flagged = {cell for cell, grade in earlier.grades.items() if grade.is_flagged}
             changed = {cell for cell, digest in earlier.result.answers.items() if digest != result.answers.get(cell)}

@@ -6,7 +6,9 @@ The hashes are stored. A change to how they are made needs a migration, or every
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Any
@@ -22,11 +24,12 @@ from ml_lab.submission.result import Result
 
 
 def bases(
-    notebook: bytes, original: Original, result: Result | None, handed_in: bytes | None = None
+    notebook: bytes, original: Original, given: Mapping[str, bytes], result: Result | None, handed_in: bytes = b""
 ) -> dict[str, Basis]:
     """Return the basis of each cell that takes a mark or a comment, by NOTEBOOK/CELL.
 
-    Without the `result`, the student's other files are not known. `handed_in` is the notebook before its repair.
+    `given` are the assignment's files, and `handed_in` is the notebook before its repair. Without the `result`, the
+    student's other files are not known.
     """
     cells = read_graded(notebook)
     stubs = {cell.name: cell.source for cell in original.cells if cell.is_answer}
@@ -38,9 +41,11 @@ def bases(
         if not (cell.is_graded or cell.is_answer):
             continue
         lead_in = _lead_in(cells, k)
-        given = [part.cell for part in lead_in if not part.is_own and not part.cell.is_graded]
-        question = [_content(other) for other in given if other.kind == "markdown" or other.is_locked]
-        question.append(stubs.get(cell.name, cell.source).split())
+        asking = [part.cell for part in lead_in if not part.is_own and not part.cell.is_graded]
+        texts = [other.source for other in asking if other.kind == "markdown" or other.is_locked]
+        wording = "\n".join([*texts, stubs.get(cell.name, cell.source)])
+        named = [_file_digest(content) for name, content in sorted(given.items()) if name in unquote(wording)]
+        question = [wording.split(), [other.attachments for other in asking if other.attachments], named]
 
         own = _own_cells(cells, k, lead_in) + (added_prose if _is_marked_by_hand(cell) else [])
         used = code.used_by([cell, *own], k) if cell.is_graded else []
@@ -51,16 +56,18 @@ def bases(
     return found
 
 
-def earlier_bases(notebook: bytes, original: Original, handed_in: bytes | None = None) -> dict[str, Basis]:
+def earlier_bases(
+    notebook: bytes, original: Original, given: Mapping[str, bytes], handed_in: bytes = b""
+) -> dict[str, Basis]:
     """Return the bases in a notebook that stock nbgrader or release 491c792 graded, as far as they can be known."""
     try:
         cells = parse_cells(notebook)
         if any("ml_lab" in cell["metadata"] for cell in json.loads(notebook)["cells"]):
-            return bases(notebook, original, None, handed_in)
+            return bases(notebook, original, given, None, handed_in)
     except (Unreadable, ValueError, LookupError, TypeError, AttributeError):
         return {}
     # Stock nbgrader does not say which cells are the student's. The repair finds them.
-    repaired = bases(graded_notebook(repair(cells, original)[0], original, {}), original, None)
+    repaired = bases(graded_notebook(repair(cells, original)[0], original, {}), original, given, None)
     points = {f"{original.name}/{cell.name}": cell.points for cell in cells if cell.name}
     return {
         name: replace(basis, question=None, points=points[name]) for name, basis in repaired.items() if name in points
@@ -157,6 +164,11 @@ def _content(cell: Cell) -> Any:
 
 def _lines(code: str) -> list[str]:
     return [line.rstrip() for line in code.splitlines() if line.strip()]
+
+
+@lru_cache(maxsize=64)
+def _file_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _digest(content: Any) -> str:

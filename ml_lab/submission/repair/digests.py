@@ -1,4 +1,4 @@
-"""Hashes of a student's answers, by which a later run can tell what has changed since a person marked it."""
+"""Hashes of a student's answers. Release 491c792 stored them too, so the way that they are made must not change."""
 
 import hashlib
 import json

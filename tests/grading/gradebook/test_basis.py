@@ -17,7 +17,7 @@ DOUBLE = {"double_visible", "double_hidden"}
 LOOP = "def total(x):\n    s = 0\n    for v in x:\n        s += v\n    return s"
 
 
-def shown(root, source=None, *, added=(), files=None, documents=(), **answers):
+def shown(root, source=None, *, added=(), files=None, documents=(), given=None, **answers):
     """Return the bases of the graded cells. `added` has the position and the content of each added cell."""
     make_course(root, sums=source or sums())
     [original] = load_assignment(root, "sums", personal_settings=False).originals
@@ -25,7 +25,7 @@ def shown(root, source=None, *, added=(), files=None, documents=(), **answers):
     for position, part in added:
         work.cells.insert(position, part)
     notebook = graded_notebook(repair(parse_cells(notebook_bytes(work)), original)[0], original, {})
-    found = bases(notebook, original, Result(own_files=files or {}, documents=list(documents)))
+    found = bases(notebook, original, given or {}, Result(own_files=files or {}, documents=list(documents)))
     return {name.partition("/")[2]: basis for name, basis in found.items() if basis.points}
 
 
@@ -84,16 +84,25 @@ def test_a_change_to_the_assignment_reaches_only_its_own_question(tmp_path, edit
     assert changes(shown(tmp_path, why="Mine."), shown(tmp_path, source, why="Mine.")) == changed
 
 
+def test_a_picture_that_the_question_shows_is_part_of_it(tmp_path):
+    source = sums()
+    source.cells[9].source += " ![The entries](entries.png)"
+    before, after = (shown(tmp_path, source, given={"entries.png": data, "other.png": data}) for data in (b"1", b"2"))
+    assert changes(before, after) == {"why": ["the question"]}
+
+
 def test_a_notebook_that_stock_nbgrader_graded_has_the_same_work_as_ours(tmp_path):
     note = new_markdown_cell("It associates, too.")
     ours = shown(tmp_path, added=[(11, note)])
     [original] = load_assignment(tmp_path, "sums", personal_settings=False).originals
 
     def stock(work):
-        return {name.partition("/")[2]: basis for name, basis in earlier_bases(notebook_bytes(work), original).items()}
+        return {
+            name.partition("/")[2]: basis for name, basis in earlier_bases(notebook_bytes(work), original, {}).items()
+        }
 
     work = filled(tmp_path)
     assert changes(ours, stock(work)) == {"why": ["the work"]}
     work.cells.append(note)
     assert changes(ours, stock(work)) == {}
-    assert earlier_bases(b"", original) == earlier_bases(b'{"cells": [1]}', original) == {}
+    assert earlier_bases(b"", original, {}) == earlier_bases(b'{"cells": [1]}', original, {}) == {}
