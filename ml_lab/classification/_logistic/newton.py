@@ -60,7 +60,7 @@ def fit_logistic(X: ArrayLike, y: ArrayLike, *, penalty: float = 0.0, max_steps:
     max_steps = as_integer(max_steps, "max_steps", at_least=1)
 
     objective, basis = whitened_objective(X, index, len(classes), penalty)  # half of (7.11)
-    Z = objective.design  # in place of X: a constant column, then uncorrelated features, so that H loses no digits
+    X = objective.design  # from here on: a constant column, then uncorrelated features, so that H loses no digits
     prior_precision = objective.prior_precision  # λI on the weights, in the same coordinates
     search = LineSearch(objective, penalised=penalty > 0, max_steps=max_steps)  # starts at w = 0
     while not search.is_finished:
@@ -68,10 +68,10 @@ def fit_logistic(X: ArrayLike, y: ArrayLike, *, penalty: float = 0.0, max_steps:
         if len(classes) == 2:
             one_minus_p, p = P  # found separately, so that 1 - p keeps its digits as p nears 1
             p_minus_y = np.where(index == 1, -one_minus_p, p)
-            gradient = Z.T @ p_minus_y + prior_precision @ search.w  # Σ (p - y) x (7.5), plus the prior's λw
-            variances = p * one_minus_p
-            scatter = sum((Z[rows].T * variances[rows]) @ Z[rows] for rows in blocks(len(Z)))  # blocks save memory
-            H = scatter + prior_precision  # Σ p(1 - p) xxᵀ (7.6), plus the prior's λI
+            gradient = X.T @ p_minus_y + prior_precision @ search.w  # ∇L = Xᵀ(p - y) (7.5), plus the prior's λw
+            W = p * one_minus_p  # the diagonal of W
+            XtWX = sum((X[rows].T * W[rows]) @ X[rows] for rows in blocks(len(X)))  # in blocks, to save memory
+            H = XtWX + prior_precision  # H = Σ p(1 - p) xxᵀ (7.6) = XᵀWX, plus the prior's λI
         else:
             gradient = softmax_gradient(objective, search.w, P)
             H = softmax_hessian(objective, P)
