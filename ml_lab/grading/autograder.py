@@ -126,7 +126,7 @@ class Autograder:
         return not damaged
 
     def _result_key(self, student: Student, files: list[SubmittedFile]) -> str:
-        """Hash all that a result depends on. The files' times count only through which notebook is the newest."""
+        """Hash all that a result depends on. Files' modification times count only if they change which is newest."""
         latest = [file.name for file in newest([file for file in files if file.name.endswith(".ipynb")])]
         contents = [(f.handed_in_as, f.order, f.refusal, hashlib.sha256(f.content).hexdigest()) for f in files]
         limits = self.options.settings.limits

@@ -29,7 +29,7 @@ class Options:
     reworded: tuple[str, ...] = ()  # ids of cells whose question has changed in its wording only
 
     @property
-    def own_paths(self) -> set[Path]:
+    def instructors_paths(self) -> set[Path]:
         """The instructor's sheets and the results folder. None of these is a submission, and none may be removed."""
         return {path.resolve() for path in (self.out, self.roster, self.matches, self.rules.lateness.sheet) if path}
 

@@ -43,7 +43,7 @@ def grade(assignment: Assignment, options: Options, *, progress: _Progress) -> R
         # 1. Find out whose files are whose.
         roster = _read_roster(assignment, options)
         cohort = stack.enter_context(
-            open_cohort(assignment, options.submissions, roster, options.matches, options.own_paths)
+            open_cohort(assignment, options.submissions, roster, options.matches, options.instructors_paths)
         )
 
         # 2. Run what has changed, and store in the gradebook all that the marks depend on.
@@ -72,7 +72,7 @@ def grade(assignment: Assignment, options: Options, *, progress: _Progress) -> R
         progress("Writing the results", 0.95)
         writer = Writer(out, assignment, options.rules, marks)
         written, warnings = _write_results(writer, options, cohort.download, roster, warnings)
-        out.finish(spare=options.own_paths)
+        out.finish(keep=options.instructors_paths)
     return RunSummary(marks, autograder.ran, warnings + out.warnings, written)
 
 

@@ -53,19 +53,19 @@ def _student_with_work(match: Match, system: str, roster: Roster | None, maybe_t
     work = match.work
     owners = match.owners
     advice = f"Give {_MATCH_SHEET} with a row for {work.id}: whose it is, or ignore."
-    rivals = listed(other.work.id for other in maybe_theirs if other.is_mention and has_notebook(other.work))
-    doubt = f"{rivals} may be this student's work too. Give {_MATCH_SHEET} that says whose it is, or ignore."
+    doubtful = listed(other.work.id for other in maybe_theirs if other.is_mention and has_notebook(other.work))
+    doubt = f"{doubtful} may be this student's work too. Give {_MATCH_SHEET} that says whose it is, or ignore."
     has_no_time = system == BRIGHTSPACE and not work.stray and not any(file.time for file in work.files)
     return Student(
         work.id,
         (owners[0].name if len(owners) == 1 else "") or work.name,
         work.files,
-        notes=(() if rivals else _unmatched_note(maybe_theirs)) + _how_matched(match, system),
+        notes=(() if doubtful else _unmatched_note(maybe_theirs)) + _how_matched(match, system),
         unmatched=f"{match.problem}. {advice}" if match.problem else "",
         aliases=frozenset({work.name} - {""}).union(*map(_aliases, owners)),
         rows=tuple(person.row for person in owners) if roster else (),
         prefix=work.prefix,
-        unsettled=(doubt,) if rivals else (),
+        unsettled=(doubt,) if doubtful else (),
         time_problem="The time in Brightspace's name for the file cannot be read without a guess." * has_no_time,
     )
 

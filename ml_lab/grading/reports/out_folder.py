@@ -89,11 +89,11 @@ class OutFolder:
         self._current[name] = (key, digest)
         log.info("Wrote %s.", path)
 
-    def finish(self, spare: Collection[Path]) -> None:
-        """Remove the outdated files: those that an earlier run wrote and this one did not, except those in `spare`."""
+    def finish(self, keep: Collection[Path]) -> None:
+        """Remove the outdated files: those that an earlier run wrote and this one did not, except those in `keep`."""
         for name, digests in self._earlier.items():
             path = self.path / name
-            if name not in self._current and _digest(path) in digests and path.resolve() not in spare:
+            if name not in self._current and _digest(path) in digests and path.resolve() not in keep:
                 path.unlink()
                 log.info("Removed %s, which this run did not write.", path)
         lines = [json.dumps({"version": 2, "owner": self._owner})]

@@ -9,7 +9,7 @@ Every request has a "kind" and the "source" to run. One of kind "own" runs the s
 One of kind "given" runs one of the instructor's cells, and has:
 
 - "uses": the global names that it reads.
-- "protects": the names that it binds, whose values later given cells still get if the student reuses the names.
+- "protects": names that it sets. If the student then sets one too, later given cells still get the instructor's value.
 - "restores_folder": whether it runs in the working folder of the last given cell, wherever the student has gone since.
 - "wanted", only in the checker: the names whose values must be fetched from the student's process.
 - "quotable", only in the checker: None, or in a hidden test the student's code, which is all that feedback may quote.

@@ -176,7 +176,7 @@ def _latest(found: list[_Attempt], original: Original, notes: list[str], unsettl
     notes.append(f"There are several attempts: {names}. Graded {chosen.file.name}, {reason}.")
 
     # Another notebook of the same upload may be the one that was meant, or may hold the rest of the answers.
-    rivals = [
+    with_other_answers = [
         other.file.name
         for other in attempts
         if other.file.order[:1] == chosen.file.order[:1]
@@ -189,9 +189,9 @@ def _latest(found: list[_Attempt], original: Original, notes: list[str], unsettl
             )
         )
     ]
-    if rivals:
+    if with_other_answers:
         unsettled.append(
-            f"{listed(rivals)} has answers that are not in {chosen.file.name}, which was graded. Leave one notebook "
+            f"{listed(with_other_answers)} has answers that are not in {chosen.file.name}, which was graded. Leave one notebook "
             "among the submissions, with all the answers that count, and run this again."
         )
     return chosen

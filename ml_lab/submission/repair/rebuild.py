@@ -59,6 +59,7 @@ def _students_work(
             if cell.source.strip():
                 added_before[next_origin].append(_added_part(cell, label))
             continue
+        # `origin` is the index in `given` of the cell that this one came from. Of several copies, one is primary.
         if position in alignment.in_order:
             next_origin = origin + 1
         handed_out = given[origin]

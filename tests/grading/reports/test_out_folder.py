@@ -25,7 +25,7 @@ def test_a_folder_belongs_to_the_assignment_that_first_wrote_there(tmp_path, sum
     out.claim(sums, dict)
     out.write("grades.csv", b"")
     if is_finished:
-        out.finish(spare=())
+        out.finish(keep=())
     with pytest.raises(UserError, match=r"holds the results of made_up/sums\. Give --out another folder for products"):
         OutFolder(tmp_path / "out").claim(replace(sums, name="products"), dict)
     OutFolder(tmp_path / "out").claim(sums, pytest.fail)
@@ -49,6 +49,6 @@ def test_after_damage_to_the_journal_no_file_is_lost(tmp_path, sums, journal):
     out = OutFolder(tmp_path / "out")
     out.claim(sums, dict)
     out.write("upload.csv", b"new")
-    out.finish(spare=())
+    out.finish(keep=())
     assert (tmp_path / "out/upload.kept-1.csv").read_bytes() == b"old"
     assert "upload.kept-1.csv" in out.warnings[0]
