@@ -25,7 +25,7 @@ _STUDENT_PAGES = (
 # Not JupyterLab, which would upgrade the server that Colab runs on. The README installs it by name.
 _STUDENTS_NEED = {
     *("numpy", "scipy", "matplotlib", "pillow", "scikit-learn", "ipykernel", "typer", "rich"),
-    *("charset-normalizer", "ipython", "psutil", "py-landlock", "pyseccomp"),
+    *("charset-normalizer", "ipython", "pathvalidate", "psutil", "py-landlock", "pyseccomp"),
 }
 
 

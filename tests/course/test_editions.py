@@ -1,3 +1,12 @@
+import re
+import subprocess
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
 from ml_lab._support.package import PACKAGE
 from ml_lab.course.editions import student_files
 from tests.helpers.support import COURSE
@@ -8,3 +17,16 @@ def test_students_get_every_module_but_those_that_grade_a_class():
     left_out = modules - student_files(COURSE).keys()
     assert "ml_lab/grading/pipeline.py" in left_out
     assert left_out == {name for name in modules if name.startswith("ml_lab/grading/")}
+
+
+def test_the_download_requires_every_package_that_checking_a_notebook_imports():
+    script = "import sys, ml_lab.cli, ml_lab.submission.check, ml_lab.sandbox.roles; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    files = student_files(COURSE)
+    sources = [files[path].decode() for name in loaded if (path := f"{name.replace('.', '/')}.py") in files]
+    imported = {name for source in sources for name in re.findall(r"(?m)^(?:from|import) (\w+)", source)}
+    owners = packages_distributions()
+    needed = {canonicalize_name(owners[name][0]) for name in imported - sys.stdlib_module_names - {"ml_lab"}}
+    listed = tomllib.loads(files["pyproject.toml"].decode())["project"]["dependencies"]
+    assert "psutil" in needed
+    assert needed - {Requirement(line).name for line in listed} <= {"traitlets"}  # IPython brings that
