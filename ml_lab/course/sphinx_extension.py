@@ -55,10 +55,12 @@ def setup(app: Sphinx) -> ExtensionMetadata:
 
 
 def _release_assignment(released: dict[str, NotebookNode], app: Sphinx, page: str, source: list[str]) -> None:
-    course, assignment = Course(Path(app.srcdir)), page.removeprefix("book/assignments/")
+    course = Course(Path(app.srcdir))
+    assignment = page.removeprefix("book/assignments/")
     if assignment in course.assignments:
         app.env.note_dependency(str(course.solution(assignment)))
-        notebook = released[assignment] = student_notebook(course, assignment)
+        notebook = student_notebook(course, assignment)
+        released[assignment] = notebook
         if not is_current(course, assignment, notebook):
             getLogger(__name__).warning(
                 f"{page}.ipynb is out of date, so the site has a fresh copy. To store it: ml-lab refresh"
