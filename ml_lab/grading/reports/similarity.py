@@ -9,8 +9,8 @@ The method is known as winnowing:
 Lengths below are in characters of normalised code. A line has about 25.
 """
 
-import heapq
 import builtins
+import heapq
 import keyword
 import re
 import zlib
