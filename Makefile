@@ -9,7 +9,8 @@ demo: $(READY)
 	$(BIN)/ml-lab demo
 
 # Two workers, with one BLAS thread each. nbval needs a notebook's cells to stay on one worker.
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadscope
+# nbgrader starts alembic by name, so the environment has to be on the PATH.
+PYTEST := PATH="$$PWD/$(BIN):$$PATH" OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadscope
 NBVAL := $(PYTEST) --nbval --nbval-current-env
 # The slow tests and the notebooks that `make test` runs. `make test-all` runs all the others.
 GRADER := $(addprefix tests/end_to_end/,test_lms_round_trip.py test_troublesome_class.py released)
@@ -29,7 +30,8 @@ test-all: test
 # environment of its own, because without nbgrader and Jupyter Book some of its libraries can be older still.
 LOWEST := _build/lowest
 LOWEST_PYTEST := $(subst $(BIN),$(LOWEST)/instructor/bin,$(PYTEST))
-COMMANDS := $(addprefix tests/end_to_end/,test_any_system.py test_other_courses.py test_wheel.py site/test_pdf.py)
+COMMANDS := tests/submission/execute/test_kernel.py $(addprefix tests/end_to_end/,test_any_system.py test_wheel.py \
+	site/test_pdf.py test_reruns.py::test_a_cluster_that_loses_a_worker_gives_the_same_marks)
 test-lowest:
 	rm -rf $(LOWEST)
 	uv venv --quiet --python $(PYTHON) $(LOWEST)/instructor
