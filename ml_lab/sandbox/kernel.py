@@ -44,7 +44,8 @@ def run_kernel(client: Callable[["Kernel"], None]) -> None:
     app: Any = _App.instance(config=Config(_SETTINGS), transport="ipc")
     app.initialize([])
     kernel = Kernel(app)
-    os.register_at_fork(after_in_child=app.reset_io)  # the kernel passes on what is written to descriptors 1 and 2
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=app.reset_io)  # the kernel passes on what is written to descriptors 1 and 2
 
     def run_client() -> None:
         try:
