@@ -56,6 +56,6 @@ class Checker:
                 if name in answers:
                     hides_type = isinstance(answers[name], Unknown) and request["quotable"] is not None
                     names[name] = Unknown() if hides_type else answers[name]
-            result = self.shell.run(request["source"], ends_cell=True, is_own=False)
+            result = self.shell.run(request["source"], ends_cell=True)
             self.peer.send({"done": True})
         return result | {"broken": self.peer.failure}

@@ -24,20 +24,20 @@ _SIOCSPGRP = 0x8902
 # These system calls fail with EPERM.
 _REFUSED_CALLS = """
     socket connect bind io_uring_setup ptrace process_vm_readv process_vm_writev process_madvise pidfd_open pidfd_getfd
-    pidfd_send_signal tkill rt_sigqueueinfo rt_tgsigqueueinfo setpriority ioprio_set
+    pidfd_send_signal tkill rt_sigqueueinfo rt_tgsigqueueinfo ioprio_set
     sched_setattr migrate_pages move_pages shmget shmat shmctl msgget msgsnd msgrcv msgctl semget semop semtimedop
     semctl mq_open mq_unlink keyctl add_key request_key unshare setns bpf perf_event_open userfaultfd open_by_handle_at
-    memfd_create memfd_secret fallocate truncate chown fchown lchown fchownat inotify_init inotify_init1
+    memfd_create memfd_secret fallocate inotify_init inotify_init1
     fanotify_init syslog
 """
 # These fail with ENOSYS, as on an old kernel, because seccomp cannot inspect their arguments. The C library and
 # Python then fall back on older calls, whose arguments it can inspect.
 _UNSUPPORTED_CALLS = "clone3 openat2"
-# These do nothing, but report success. Landlock does not cover a file's times, and a new process group
+# These do nothing, but report success. Landlock does not cover a file's owner and times, and a new process group
 # would outlive the run. They must not fail, because honest code such as shutil.copy and ZeroMQ calls them in passing.
 _IGNORED_CALLS = """
     utime utimes utimensat futimesat setxattr lsetxattr fsetxattr removexattr lremovexattr
-    fremovexattr setsid setpgid sched_setscheduler sched_setparam
+    fremovexattr setsid setpgid sched_setscheduler sched_setparam setpriority chown fchown lchown fchownat
 """
 # fchmodat2, setxattrat, removexattrat and file_setattr also fail with ENOSYS. They are given by number, because an
 # older libseccomp does not know their names. Calls this recent have the same number on every architecture.
@@ -126,7 +126,7 @@ def _restrict_files(folder: str, read: list[str], listed: list[str]) -> None:
 
     reading = AccessFs.READ_FILE | AccessFs.EXECUTE
     writing = AccessFs.WRITE_FILE | AccessFs.TRUNCATE
-    special_files = AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.MAKE_SOCK | AccessFs.MAKE_FIFO
+    special_files = AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.MAKE_SOCK
     for paths, for_a_file, for_a_folder in [
         ([*read, "/proc/self"], reading, reading | AccessFs.READ_DIR),
         (listed, reading, AccessFs.READ_DIR),
@@ -185,6 +185,7 @@ def _system_call_rules(*, notify: bool) -> Any:
 
     version = _landlock_version()
     if version < 3:  # such a Landlock lets O_TRUNC empty a file that is opened only for reading
+        add(refuse, "truncate")
         for name, position in [("open", 1), ("openat", 2)]:
             for mode in (os.O_RDONLY, os.O_ACCMODE):
                 add(refuse, name, Arg(position, MASKED_EQ, os.O_ACCMODE | os.O_TRUNC, mode | os.O_TRUNC))

@@ -18,7 +18,8 @@ from ipykernel.zmqshell import ZMQInteractiveShell
 from traitlets.config.loader import Config
 
 from ml_lab.sandbox import magics
-from ml_lab.sandbox.reporting import Outputs, describe, is_the_tests_own_message, score_value
+from ml_lab.sandbox.kernel_outputs import CellOutputs, StderrWatch
+from ml_lab.sandbox.reporting import describe, score_value
 
 # What a kernel imports only as it starts, or for its first magic.
 LATE_IMPORTS = (
@@ -104,38 +105,26 @@ class Kernel:
         self._app = app
         self._session = app.session.clone()
         self._shell = app.shell
-        self._students_cells: set[str] = set()  # the file names under which they were compiled
-        self._is_students_cell = False
-        self._complaint = ""
+        self._students_lines: set[tuple[str, int]] = set()
+        self._stderr = StderrWatch(self._students_lines)
         self.user_ns: dict[str, Any] = app.shell.user_ns
         magics.adapt(app.shell)
-        self._watch_stderr()
 
-    def run(self, source: str, *, ends_cell: bool, is_own: bool) -> dict[str, Any]:
+    def run(self, source: str, *, ends_cell: bool, own_lines: list[int] | None = None) -> dict[str, Any]:
         """Run code. Return its "error", its "outputs", its last "value" as a score, and any "complaint" on stderr."""
         name = self._shell.compile.get_code_name(source, source, 0)
-        if is_own:
-            self._students_cells.add(name)
-        self._is_students_cell = is_own
-        self._complaint = ""
-        outputs = Outputs()
-        failure = None
-        shown = None
+        self._students_lines.update((name, number) for number in own_lines or ())
+        self._stderr.start(is_instructors_cell=own_lines is None)
+        cell = CellOutputs(shows_value=ends_cell)
         for kind, content in self._execute(source, store_history=ends_cell):
-            if kind == "stream":
-                outputs.write(content["name"], content["text"].replace("\r\n", "\n"))
-            elif kind == "clear_output":
-                outputs.take()
-            elif kind == "display_data":
-                outputs.display(content["data"])
-            elif kind == "execute_result" and ends_cell:
-                outputs.display(content["data"])
-                shown = content["data"].get("text/plain", "")
-            elif kind == "error" or (kind == "execute_reply" and content["status"] != "ok"):
-                failure = failure or content
-        value = None if shown is None else score_value(self._shell.last_execution_result.result, shown)
-        error = failure and self._describe(failure, name)
-        return {"error": error, "value": value, "outputs": outputs.take(), "complaint": self._complaint}
+            cell.add(kind, content)
+        last_value = self._shell.last_execution_result.result if len(cell.values) == 1 else None
+        return {
+            "error": cell.failure and self._describe(cell.failure, name),
+            "value": score_value(last_value, cell.values[0]) if cell.values else None,
+            "outputs": cell.outputs.take(),
+            "complaint": self._stderr.finish(is_shown=cell.has_stderr),
+        }
 
     def _execute(self, source: str, *, store_history: bool) -> Iterator[tuple[str, dict[str, Any]]]:
         """Send a request, and yield the type and the content of each message that answers it."""
@@ -156,15 +145,5 @@ class Kernel:
         result = self._shell.last_execution_result
         for error in (result.error_before_exec, result.error_in_exec):
             if error is not None:
-                return describe(error, cell, self._students_cells)
+                return describe(error, cell, self._students_lines)
         return describe(Exception(failure.get("evalue", "")), cell) | {"name": failure.get("ename", "Error")}
-
-    def _watch_stderr(self) -> None:
-        write = sys.stderr.write
-
-        def watched(text: str) -> int:
-            if not self._is_students_cell and is_the_tests_own_message(self._students_cells):
-                self._complaint = (self._complaint + text)[:2000]
-            return write(text)
-
-        sys.stderr.write = watched  # type: ignore[method-assign]

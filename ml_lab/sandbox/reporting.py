@@ -15,6 +15,8 @@ from typing import Any
 
 from ml_lab.sandbox.limits import IMAGE_BYTES, TEXT_CHARACTERS
 
+Lines = Container[tuple[str, int]]  # each as the file name under which it was compiled, and its number
+
 NETWORK = "the network"
 _KEPT_MIME_TYPES = ("text/plain", "text/html", "image/png", "image/jpeg", "image/svg+xml")
 
@@ -75,19 +77,14 @@ def score_value(value: Any, shown: str) -> dict[str, Any] | None:
         return None
 
 
-def is_the_tests_own_message(students_cells: Container[str]) -> bool:
-    """Say whether the text that is being written to stderr comes from the instructor's code.
-
-    It does not if it is a warning, if the student's code is running, or if the kernel is passing on what a compiled
-    library has written. `students_cells` holds the file names under which the student's code was compiled.
-    """
-    frames = [frame for frame, _ in traceback.walk_stack(sys._getframe())]
-    is_warning = any(str(frame.f_globals.get("__name__")).endswith("warnings") for frame in frames)
-    is_passed_on = any(frame.f_code.co_name == "_watch_pipe_fd" for frame in frames)
-    return not (is_warning or is_passed_on or _runs_any_of(students_cells, frames))
+def is_the_tests_own_message(students_lines: Lines = ()) -> bool:
+    """Say whether the text that is being written to stderr is neither a warning nor from the student's code."""
+    stack = list(traceback.walk_stack(sys._getframe()))
+    is_warning = any(str(frame.f_globals.get("__name__")).endswith("warnings") for frame, _ in stack)
+    return not is_warning and not _runs_any_of(students_lines, stack)
 
 
-def describe(error: BaseException, cell: str, students_cells: Container[str] = ()) -> dict[str, Any]:
+def describe(error: BaseException, cell: str, students_lines: Lines = ()) -> dict[str, Any]:
     """Describe an error. `cell` is the file name under which the code was compiled."""
     try:
         message = error.msg if isinstance(error, SyntaxError) else str(error)
@@ -105,7 +102,7 @@ def describe(error: BaseException, cell: str, students_cells: Container[str] = (
         "message": str(message)[:2000],
         "line": lines[-1] if lines else "",
         "is_check": is_check,
-        "is_students": not is_local or _runs_any_of(students_cells, [frame for frame, _ in stack]),
+        "is_students": not is_local or _runs_any_of(students_lines, stack),
         "lacks_module": isinstance(error, ImportError),
         "out_of_reach": _out_of_reach(error),
         **{field: str(getattr(error, field, None) or "") if is_check else "" for field in ("mistake", "hint", "see")},
@@ -113,8 +110,8 @@ def describe(error: BaseException, cell: str, students_cells: Container[str] = (
     }
 
 
-def _runs_any_of(cells: Container[str], frames: Iterable[FrameType]) -> bool:
-    return any(frame.f_code.co_filename in cells for frame in frames)
+def _runs_any_of(lines: Lines, stack: Iterable[tuple[FrameType, int]]) -> bool:
+    return any((frame.f_code.co_filename, number) in lines for frame, number in stack)
 
 
 def _out_of_reach(error: BaseException | None) -> str:

@@ -18,6 +18,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from ml_lab.sandbox.rlimits import set_limits
@@ -33,6 +34,9 @@ def serve_requests(control: Connection, channel: Connection, confine: Callable[[
     settings = json.loads(control.recv_bytes())
     _move_in(settings["work"], settings["home"])
     confinement = confine(settings)  # before any thread starts, since it binds only this thread and later ones
+    if "matplotlib" in sys.modules and Path("matplotlibrc").is_file():  # it looked for one when it was imported
+        with suppress(ValueError):
+            sys.modules["matplotlib"].rc_file("matplotlibrc")
     if settings["role"] != "checker":
         sys.meta_path.insert(0, _ImportGate(settings["allowed"]))
 

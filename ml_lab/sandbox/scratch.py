@@ -7,9 +7,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ml_lab.sandbox.limits import DISK_BYTES
-from ml_lab.sandbox.usage import disk_bytes
-
 _PROGRAMS = (b"#!", b"\x7fELF")  # how files that are meant to be run begin
 
 
@@ -32,13 +29,10 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
             path.chmod(0o755)
 
 
-def read_folder(folder: Path, before: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Return what a folder holds, without following links. No process that could change it may still be running.
-
-    If it has grown past the limit, return what it held `before`.
-    """
-    if folder.is_symlink() or disk_bytes(folder) >= sum(map(len, before.values())) + DISK_BYTES:
-        return dict(before)
+def read_folder(folder: Path) -> dict[str, bytes]:
+    """Return what a folder holds, without following links. No process that could change it may still be running."""
+    if folder.is_symlink():
+        return {}
     files = {}
     for parent, folders, names in os.walk(folder):
         if not folders and not names and Path(parent) != folder:

@@ -57,8 +57,8 @@ class _Process:
         self.home = self.folder / "home"
         cleanup.callback(usage.remove_folder, self.folder)
         cleanup.callback(launcher.end, self.id)
-        write_folder(self.work, files)
         self.home.mkdir()
+        write_folder(self.work, files)
 
     def send(self, request: Mapping[str, Any]) -> None:
         with suppress(OSError):  # if it has died, the next receive says so
@@ -151,9 +151,12 @@ class Session:
         return reply
 
     def finish(self) -> dict[str, bytes]:
-        """End the student's process, and return the files in its working folder."""
+        """End the student's process. Return its files by their paths from the working folder, those at home too."""
         self._student.launcher.end(self._student.id)
-        return read_folder(self._student.work, self._config.files)
+        if self._disk_violation([]):
+            return dict(self._config.files)
+        at_home = read_folder(self._student.home)
+        return read_folder(self._student.work) | {f"../home/{name}": content for name, content in at_home.items()}
 
     def _send_settings(self, readable: dict[str, list[str]]) -> tuple[bool, str]:
         """Send each process its role and its limits. Return whether the student's is confined, and any gap in that."""

@@ -32,7 +32,7 @@ class _Stream(io.TextIOBase):
         self.complaint = ""  # what the instructor's code has written, if it is watched
 
     def write(self, text: str) -> int:
-        if self.is_watched and is_the_tests_own_message(()):
+        if self.is_watched and is_the_tests_own_message():
             self.complaint = (self.complaint + text)[:2000]
         OUTPUTS.write(self.name, text)
         return len(text)
@@ -75,9 +75,9 @@ class Shell(InteractiveShell):
             self.display_formatter.active_types = ["text/plain"]  # type: ignore[union-attr]
         vars(builtins).update(exit=sys.exit, quit=sys.exit, get_ipython=self.get_ipython)
 
-    def run(self, source: str, *, ends_cell: bool, is_own: bool) -> dict[str, Any]:
+    def run(self, source: str, *, ends_cell: bool, own_lines: list[int] | None = None) -> dict[str, Any]:
         """Run code. Return its "error", its "outputs", its last "value" as a score, and any "complaint" on stderr."""
-        stderr = _Stream("stderr", is_watched=not is_own)
+        stderr = _Stream("stderr", is_watched=own_lines is None)
         sys.stdout = _Stream("stdout")
         sys.stderr = stderr
         sys.stdin = io.StringIO()

@@ -15,7 +15,8 @@ class Interpreter(Protocol):
 
     user_ns: dict[str, Any]
 
-    def run(self, source: str, *, ends_cell: bool, is_own: bool) -> dict[str, Any]: ...
+    def run(self, source: str, *, ends_cell: bool, own_lines: list[int] | None = None) -> dict[str, Any]:
+        """Run code. If it is the student's, `own_lines` has the numbers of the lines that were not handed out."""
 
 
 class Student:
@@ -37,7 +38,7 @@ class Student:
             if name in self.given and self.given[name] is self.names.get(name):
                 with suppress(Exception):
                     self.given[name] = copy.deepcopy(self.given[name])
-        result = self.interpreter.run(request["source"], ends_cell=request["ends_cell"], is_own=True)
+        result = self.interpreter.run(request["source"], ends_cell=request["ends_cell"], own_lines=request["own_lines"])
         self.functions |= {name: self.names[name] for name in request["answers"] if callable(self.names.get(name))}
         return result
 
@@ -45,7 +46,7 @@ class Student:
         if request["restores_folder"]:
             os.chdir(self.folder)
         with self.given_names_restored(request["uses"]):
-            result = self.interpreter.run(request["source"], ends_cell=True, is_own=False)
+            result = self.interpreter.run(request["source"], ends_cell=True)
             self.given |= {name: self.names[name] for name in request["protects"] if name in self.names}
         if request["restores_folder"]:
             self.folder = os.getcwd()  # noqa: PTH109

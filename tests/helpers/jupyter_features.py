@@ -13,6 +13,7 @@ class Feature(NamedTuple):
 FILES = {
     "data/rows.txt": "1 2 3",
     "helper.py": "def load():\n    return open('data/rows.txt').read().split()\n",
+    "matplotlibrc": "lines.linewidth: 7\n",
     "tool.sh": "#!/bin/sh\necho $(($1 * 2))\n",
 }
 _SQUARE = "def square(x):\n    return x * x\n"
@@ -75,7 +76,20 @@ FEATURES = {
         "assert signal.getsignal(signal.SIGALRM) is print",
     ),
     "grading": Feature("import os\nmode = os.environ['NBGRADER_EXECUTION']", "mode = ''", "assert mode == 'autograde'"),
+    "store": Feature(
+        "kept_value = 5\n%store kept_value", "kept_value = 6", "%store -r kept_value\nassert kept_value == 5"
+    ),
+    "archive": Feature("!tar czf a.tgz data && tar xzf a.tgz", "!tar xzf b.tgz", "assert _exit_code == 0"),
     # Ways for a test to fail
+    "child": Feature(
+        "k1 = 1", "k1 = 2", "import subprocess, sys\nsubprocess.run([sys.executable, '-c', f'assert {k1} == 1']);"
+    ),
+    "relayed": Feature("why = ''", "why = 'wrong'", "import sys\nprint(why, end='', file=sys.stderr)"),
+    "cleared": Feature(
+        "k2 = 1",
+        "k2 = 2",
+        "import sys, IPython\nif k2:\n    print(file=sys.stderr)\nIPython.display.clear_output()\nassert k2 == 1",
+    ),
     "showtraceback": Feature(
         "x = 1", "x = 2", "try:\n    assert x == 1\nexcept AssertionError:\n    get_ipython().showtraceback()"
     ),
@@ -114,6 +128,9 @@ FEATURES = {
         "lines = []",
         "assert lines and not plt.get_fignums()",
         "%matplotlib inline\nimport matplotlib.pyplot as plt",
+    ),
+    "settings": Feature(
+        "width = 7", "width = 1", "import matplotlib\nassert matplotlib.rcParams['lines.linewidth'] == width"
     ),
     "n_jobs": Feature(
         "cv = cross_val_score(RandomForestClassifier(2, n_jobs=2), [[0], [1]] * 4, [0, 1] * 4, cv=2, n_jobs=2)",

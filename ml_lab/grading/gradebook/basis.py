@@ -3,6 +3,7 @@
 The hashes are stored. A change to how they are made needs a migration, or every mark would go back to its marker.
 """
 
+import builtins
 import hashlib
 import json
 import re
@@ -21,6 +22,11 @@ from ml_lab.submission.notebook.cells import Cell, Unreadable, parse_cells
 from ml_lab.submission.notebook.original import Original
 from ml_lab.submission.repair.rebuild import repair
 from ml_lab.submission.result import Result
+
+_ANY_NAME = "*"
+_BARE_CALL = re.compile(r"(?!(print|display|help|plt)\b)[\w.]+\(")
+# Code that defines names, or writes files, which cannot be told without running it. Magics are in their Python form.
+_MAY_SET_ANYTHING = re.compile(r"import \*|\bexec\(|_magic\('(run|store|writefile|file|bash|sh)'|\.system\((?!'pip)")
 
 
 def bases(
@@ -85,8 +91,14 @@ class _Code:
             for statement in statements.split(cell.source)
         ]
         self._setting: dict[str, list[int]] = {}  # for each name, the statements that bind or change it
+        imported = {name for _, statement, _ in self._statements if statement.is_import for name in statement.binds}
         for index, (_, statement, _) in enumerate(self._statements):
-            for name in statement.binds | statement.changes:
+            names = statement.binds | statement.changes
+            if _BARE_CALL.match(statement.text):  # such as train(w), which is there to change its argument
+                names |= statement.uses - imported - vars(builtins).keys()
+            if _MAY_SET_ANYTHING.search(statement.text):
+                names |= {_ANY_NAME}
+            for name in names:
                 self._setting.setdefault(name, []).append(index)
 
     def used_by(self, cells: list[Cell], position: int) -> list[tuple[statements.Statement, bool]]:
@@ -95,6 +107,7 @@ class _Code:
         Below `position` only definitions count, as those may be run early.
         """
         names = [name for cell in cells if cell.kind == "code" for name in statements.uses(cell.source)]
+        names += [_ANY_NAME] if names else []
         used = set()
         seen = set(names)
         while names:

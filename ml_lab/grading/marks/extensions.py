@@ -20,12 +20,15 @@ class Extension:
     due: datetime | None
     submitted: datetime | None
     names_nobody: bool = False  # known only once the class is
+    other_labels: tuple[str, ...] = ()  # the row's further ids or names, if the sheet has several such columns
 
     def may_mean(self, student: ClassMember) -> bool:
-        """Say whether the row names nobody, but has part of this student's name or nearly their name or id."""
+        """Say whether the row is not this student's, but has them in another column, or nearly names only them."""
+        labels = [normalise_id(label) for label in (student.name, *student.aliases)]
+        if not rows_of(student, [self]) and any(normalise_id(label) in labels for label in self.other_labels):
+            return True
         if not self.names_nobody or not words(self.student):
             return False
-        labels = [normalise_id(label) for label in (student.name, *student.aliases)]
         written = normalise_id(self.student)
         return set(words(written)) <= set(words(student.name)) or any(
             difflib.get_close_matches(form, labels, cutoff=_LEAST_LIKENESS)

@@ -87,7 +87,8 @@ def _read_extensions(path: Path, due: datetime, announced: datetime) -> tuple[Ex
         if dues or times or _filled_cells(row, sheet.columns(_NOTE_HEADINGS)):
             new_due = _extended_due_date(dues[0], due, announced, where) if dues else None
             submitted = _time_with_zone(times[0], due.tzinfo, where) if times else None
-            extensions.append(Extension(students[0] if students else "", where, new_due, submitted))
+            student, *other_labels = students or [""]
+            extensions.append(Extension(student, where, new_due, submitted, other_labels=tuple(other_labels)))
     return tuple(extensions)
 
 

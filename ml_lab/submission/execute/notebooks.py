@@ -80,7 +80,7 @@ def run_notebooks(
         )
     if not settings.scores_only and (stops_early or any(run.withheld for run in runs)):
         for k, notebook in enumerate(notebooks):
-            shown = runner.for_showing(notebook, folder, runs[k].withheld)
+            shown = runner.for_showing(notebook, folder, runs[k])
             folder = shown.files
             runs[k] = _merged(runs[k], shown)
     for notebook, run in zip(notebooks, runs, strict=True):
@@ -127,12 +127,15 @@ class _Runner:
         notebook.failed = first.failed
         return second
 
-    def for_showing(self, notebook: Notebook, folder: Mapping[str, bytes], withheld: set[int]) -> Run:
+    def for_showing(self, notebook: Notebook, folder: Mapping[str, bytes], scored: Run) -> Run:
         handed_out = replace(notebook.original, with_hidden={})
-        recorder = Recorder(notebook.parts, handed_out, lambda *_: None, is_for_feedback=True, is_after_hidden=False)
+        excused = {k for k in scored.finished - scored.failed if not notebook.parts[k].cell.is_test}
+        recorder = Recorder(
+            notebook.parts, handed_out, lambda *_: None, is_for_feedback=True, is_after_hidden=False, excused=excused
+        )
         config = self._config(notebook.original, folder, figures=True)
         # A separate checker is needed only as far as the last test whose failure has yet to be explained.
-        last = max((k for k in withheld if notebook.parts[k].cell.is_test), default=-1)
+        last = max((k for k in scored.withheld if notebook.parts[k].cell.is_test), default=-1)
         steps = notebook.steps(handed_out)
         needed = max((n for n, step in enumerate(steps) if step.part == last), default=-1)
         steps = [step for n, step in enumerate(steps) if n <= needed or not step.in_checker]

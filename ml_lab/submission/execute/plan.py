@@ -3,6 +3,7 @@
 Every request has a "kind" and the "source" to run. One of kind "own" runs the student's code, and has:
 
 - "ends_cell": whether it is the last of its cell, so that its value and any figures are displayed.
+- "own_lines": the numbers of its lines that were not handed out.
 - "changes": the names whose values it may change in place.
 - "answers": the names that it binds, among those of the functions that the assignment asks for.
 
@@ -62,7 +63,7 @@ def as_in_jupyter(parts: list[Part], original: Original) -> list[Step]:
     steps = []
     for k, part in _code_cells(parts, original):
         if part.is_own:
-            steps.append(_own_step(k, part.cell.source))
+            steps.append(_own_step(k, part.cell.source, original))
         else:
             source = original.source(part.cell)
             tools = {name for s in statements.split(source) if s.function or s.is_import for name in s.binds}
@@ -109,8 +110,11 @@ def _own_statements(parts: list[Part]) -> list[tuple[int, Statement]]:
     ]
 
 
-def _own_step(k: int | None, source: str, **details: Any) -> Step:
-    return Step(k, source, details={"kind": "own", "ends_cell": True, "changes": [], "answers": []} | details)
+def _own_step(k: int | None, source: str, original: Original, **details: Any) -> Step:
+    lines = enumerate(source.lstrip("\n").split("\n"), start=1)  # IPython drops empty lines at the top
+    own_lines = [number for number, line in lines if line.strip() not in original.handed_out_lines]
+    usual = {"kind": "own", "ends_cell": True, "own_lines": own_lines, "changes": [], "answers": []}
+    return Step(k, source, details=usual | details)
 
 
 def _given_step(k: int, source: str, *, protects: set[str], restores_folder: bool) -> Step:
@@ -203,4 +207,5 @@ class _Planner:
 
     def _step(self, k: int | None, source: str, *, ends_cell: bool) -> Step:
         answers = sorted(statements.binds(source) & self.original.signature.functions)
-        return _own_step(k, source, ends_cell=ends_cell, changes=sorted(statements.changes(source)), answers=answers)
+        changes = sorted(statements.changes(source))
+        return _own_step(k, source, self.original, ends_cell=ends_cell, changes=changes, answers=answers)

@@ -4,7 +4,7 @@ Once a hidden test has run, the student's process knows its inputs. So nothing t
 recorded for the feedback, but for whether each test passed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -30,6 +30,7 @@ class Run:
     unsettled: list[str] = field(default_factory=list)  # why the failed tests may be the sandbox's fault
     files: dict[str, bytes] = field(default_factory=dict)  # the working folder at the end
     failed: set[int] = field(default_factory=set)  # the positions of the parts that failed and are not tests
+    finished: set[int] = field(default_factory=set)  # those that ran, with an error or without
     withheld: set[int] = field(default_factory=set)  # those that had something to show, but only after a hidden test
     confined: bool = True
     confinement_gap: str = ""
@@ -46,9 +47,12 @@ class Recorder:
         *,
         is_for_feedback: bool,
         is_after_hidden: bool,
+        excused: Container[int] = (),
     ) -> None:
+        """`excused` are the parts that ran well with the hidden tests. An error there is for want of their names."""
         self.parts = parts
         self._original = original
+        self._excused = excused
         self._on_verdict = on_verdict
         self._is_for_feedback = is_for_feedback
         self._is_after_hidden = is_after_hidden
@@ -60,7 +64,8 @@ class Recorder:
         if step.part is None:
             return
         part = self.parts[step.part]
-        error = reply["error"]
+        error: Any = None if step.part in self._excused else reply["error"]
+        self.run.finished.add(step.part)
         is_hidden = self._start(part)
         may_quote = not (is_hidden or (self._is_after_hidden and self._is_for_feedback))
         has_something_to_show = error or reply["complaint"] or (reply["outputs"] and not step.in_checker)
@@ -110,12 +115,18 @@ class Recorder:
 
     def _look_for_other_causes(self, part: Part, error: dict[str, Any]) -> None:
         """Notice an error that the machine or the sandbox caused, in code that the instructor wrote or asked for."""
+        original = self._original
         is_instructors = not part.is_own and not error["is_students"]
         if error["lacks_module"] and is_instructors and not self._warning:
             self._warning = f"Your own code in {part.label} failed. {_one_line(describe_error(error))}"
         if not (needed := printable(error["out_of_reach"], 200)):
             return
-        is_asked_for = "http" in self._original.model if needed == NETWORK else needed in self._original.text
+        if needed == NETWORK:
+            is_asked_for = "http" in original.model
+        elif needed.startswith(".."):  # a test may name a file that is not meant to exist
+            is_asked_for = needed in original.model or any(needed in c.source for c in original.cells if not c.is_test)
+        else:
+            is_asked_for = needed in original.text
         if (is_instructors or is_asked_for) and not self.run.unsettled:
             needed = needed if needed == NETWORK or is_asked_for else "a file outside its folder"
             self.run.unsettled.append(

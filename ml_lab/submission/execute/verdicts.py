@@ -14,8 +14,10 @@ from ml_lab.submission.notebook.cells import Cell
 _FORBIDDEN_ACTION = re.compile(
     r"answers may not import ml_lab\.\w+|It calls [^,]*(?=, which)|PermissionError.*|'[^'\n]*\.(ipynb|db)'"
 )
-# A test that writes to stderr in an unindented statement does so for everybody, so that is no report of a failure.
-_ALWAYS_WRITES_TO_STDERR = re.compile(r"(?m)^(print\(.*file *= *sys\.stderr|sys\.stderr\.write\()")
+# A test that writes fixed text to stderr in an unindented statement does so for everybody, so it reports no failure.
+_ALWAYS_WRITES_TO_STDERR = re.compile(
+    r"""(?m)^(print\(("[^"]+"|'[^']+'), *file *= *sys\.stderr|sys\.stderr\.write\(("[^"]+"|'[^']+')\))"""
+)
 _STANDARD_ERRORS = {"LinAlgError", *(name for name in vars(builtins) if name.endswith("Error"))}
 
 

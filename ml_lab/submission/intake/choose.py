@@ -176,6 +176,8 @@ def _latest(found: list[_Attempt], original: Original, notes: list[str], unsettl
     notes.append(f"There are several attempts: {names}. Graded {chosen.file.name}, {reason}.")
 
     # Another notebook of the same upload may be the one that was meant, or may hold the rest of the answers.
+    as_recent = newest([file for file, _ in attempts if file.order[:1] == chosen.file.order[:1]])
+    as_recent = [file for file in as_recent if file.name != chosen.file.name]  # the same name again replaces it
     fuller = [
         other.file.name
         for other in attempts
@@ -183,7 +185,7 @@ def _latest(found: list[_Attempt], original: Original, notes: list[str], unsettl
         and (
             answered(other) - answered(chosen)
             or (
-                other in tied
+                other.file in as_recent
                 and _copy_number(other.file.name) == _copy_number(chosen.file.name)
                 and changed_cells(other) - changed_cells(chosen)
             )

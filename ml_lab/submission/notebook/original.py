@@ -72,6 +72,10 @@ class Original:
         """All that the instructor wrote, with the hidden tests and the model answers."""
         return "\n".join([*map(self.source, self.cells), self.model])
 
+    @cached_property
+    def handed_out_lines(self) -> frozenset[str]:
+        return frozenset(line.strip() for cell in self.cells if cell.kind == "code" for line in cell.source.split("\n"))
+
     @property
     def has_checker(self) -> bool:
         """Whether the tests run in the checker, which is a separate process from the student's."""

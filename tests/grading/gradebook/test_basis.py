@@ -53,6 +53,15 @@ def test_a_change_to_the_work_reaches_the_cells_that_it_bears_on(tmp_path, befor
     assert changes(shown(tmp_path, **before), shown(tmp_path, **after)) == {name: ["the work"] for name in changed}
 
 
+@pytest.mark.parametrize(
+    "source", ["scale(X, {})", "%%writefile mine.py\nn = {}", "%run mine{}.py", "from m{} import *"]
+)
+def test_a_test_depends_on_code_that_names_nothing_that_it_sets(tmp_path, source):
+    versions = [shown(tmp_path, added=[(2, new_code_cell(source.format(k)))]) for k in (1, 2)]
+    assert changes(*versions)["total_visible"] == ["the work"]
+    assert "why" not in changes(*versions)
+
+
 def test_a_test_depends_on_the_functions_that_its_answer_calls(tmp_path):
     total = "def total(x):\n    return go(x)"
     versions = [[(2, new_code_cell(f"def go(x):\n    return {body}"))] for body in ("sum(x)", "6")]

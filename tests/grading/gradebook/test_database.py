@@ -1,7 +1,9 @@
 """A gradebook that cannot be opened gets one true line."""
 
+import os
 import sqlite3
 import sys
+import sysconfig
 from contextlib import closing
 
 import pytest
@@ -30,7 +32,8 @@ def test_the_cause_is_named_and_the_password_is_not(tmp_path, monkeypatch, url, 
     assert "secret" not in str(refusal.value)
 
 
-def test_an_older_nbgraders_gradebook_is_left_as_its_upgrade_needs_it(tmp_path):
+def test_an_older_nbgraders_gradebook_is_left_as_its_upgrade_needs_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)  # nbgrader runs alembic
     path = tmp_path / "gradebook.db"
     Gradebook(f"sqlite:///{path}").close()
     with closing(sqlite3.connect(path)) as database:

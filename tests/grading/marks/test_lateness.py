@@ -138,6 +138,14 @@ def test_a_row_that_may_be_a_late_students_extension_holds_their_mark(tmp_path, 
 
 
 @pytest.mark.parametrize(
+    ("row", "is_held"), [("s99,Ada Quill,9d", True), ("007,Ada Quill,1h", False), ("s99,Bo,9d", False)]
+)
+def test_a_row_whose_id_is_not_that_of_the_student_it_names_holds_their_mark(tmp_path, row, is_held):
+    path = sheet(tmp_path, f"student id,name,due\n{row}")
+    assert bool(assess("2026-10-04 12:00", extensions=path).unsettled) == is_held
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("student,new deadline,submitted\n007,2026-10-05 12:00,2026-10-04 12:00", "'new deadline' is not understood"),

@@ -4,6 +4,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from ml_lab.sandbox import launch
+from ml_lab.sandbox.kernel_outputs import CellOutputs
 from tests.helpers.made_up_course import (
     auto_scores,
     filled,
@@ -89,6 +90,30 @@ def test_the_separate_checker_also_hears_of_a_failure_that_is_not_raised(tmp_pat
     assert grade_one(tmp_path, source, "pass")["total"] == "0"
 
 
+def test_a_given_helper_still_reports_a_failure_after_the_student_has_edited_its_cell(tmp_path):
+    source = exercise("check(False)")
+    source.cells.insert(1, new_code_cell("import sys\ndef check(ok):\n    ok or print('FAILED', file=sys.stderr)"))
+    work = filled(make_course(tmp_path, sums=source))
+    work.cells[1].source += "\n# my comment"
+    hand_in(tmp_path, "ann", work)
+    assert grade_class(tmp_path)[1]["ann"]["total"] == "0"
+
+
+def test_a_cell_that_needs_a_hidden_tests_names_is_not_said_to_have_failed(tmp_path):
+    source = exercise(hidden("secret = 2"))
+    source.cells += [graded_cell("later", "print(secret)"), graded_cell("last", "assert secret", points=1)]
+    row = grade_one(tmp_path, source, "pass")
+    assert (row["total"], row["notes"]) == ("2", "")
+
+
+def test_what_an_output_widget_takes_does_not_count():
+    cell = CellOutputs(shows_value=True)
+    for capturing, ename in [("request", "Taken"), ("", "Shown")]:
+        cell.add("comm_msg", {"comm_id": "widget", "data": {"state": {"msg_id": capturing}}})
+        cell.add("error", {"ename": ename})
+    assert cell.failure == {"ename": "Shown"}
+
+
 @pytest.mark.parametrize(("answer", "total"), [("import math", "1"), ("import numpy", "0")])
 def test_a_test_can_see_what_the_student_has_imported(tmp_path, answer, total):
     assert grade_one(tmp_path, exercise("import sys\nassert 'numpy' not in sys.modules"), answer)["total"] == total
@@ -97,8 +122,11 @@ def test_a_test_can_see_what_the_student_has_imported(tmp_path, answer, total):
 def test_the_notebooks_share_a_folder_which_ends_up_in_autograded(tmp_path):
     first = exercise("assert low == 1", title="first")
     first.cells.append(graded_cell("save", "import os\nos.mkdir('empty')\nopen('low.txt', 'w').write(str(low))"))
+    cell(first, "given").source += "\n%store rows"
     second = exercise(
-        hidden("assert open('low.txt').read() == '1' and high == 3"), given="%run first.ipynb", title="second"
+        hidden("assert open('low.txt').read() == '1' and high == 3"),
+        given="%store -r rows\nassert rows\n%run first.ipynb",
+        title="second",
     )
     cell(first, "save").source = cell(first, "save").source.replace(
         "os.mkdir('empty')", "os.makedirs('empty', exist_ok=True)"

@@ -97,6 +97,12 @@ def test_a_choice_between_notebooks_is_a_doubt_unless_one_is_clearly_the_later(c
     assert bool(take_in(files, course[1], []).unsettled) == is_doubt
 
 
+def test_canvas_attachment_numbers_do_not_tell_which_notebook_was_meant(course):
+    draft = work(course, "old_draft.ipynb", (0, 9002), total="def total(x):\n    return 0")
+    [doubt] = take_in([work(course, "sums.ipynb", (0, 9001)), draft], course[1], []).unsettled
+    assert "sums.ipynb has answers that are not in old_draft.ipynb" in doubt
+
+
 def test_the_latest_module_is_used_under_the_name_that_the_code_imports(course):
     files = [other("hw/helper-1.py", b"new", order=(2, 0)), other("hw/helper-1.py", b"the old one", order=(1, 0))]
     intake = take_in([work(course, total="from helper import total"), *files], course[1], [])
