@@ -110,7 +110,7 @@ class Policy:
     def _possible_extensions(self, work: _Work) -> tuple[str, ...]:
         """Describe whatever may be an extension for this student, and could not be used as one."""
         doubts = [
-            f"{row.where}: {row.student!r} may be this student, who is late. Make the row name one student by id, or remove it."
+            f"{row.where}: {row.student!r} may be this student, who is late. Correct the row, or remove it."
             for row in self.extensions
             if row.may_mean(work.student)
         ]
