@@ -35,7 +35,7 @@ from ml_lab.grading.lms import Student
 from ml_lab.grading.options import Options
 from ml_lab.submission.grade import try_grading
 from ml_lab.submission.grading_spec import GradingSpec
-from ml_lab.submission.intake.submitted_file import SubmittedFile, newest
+from ml_lab.submission.intake.student_file import SubmittedFile, newest
 from ml_lab.submission.result import Result
 
 log = logging.getLogger(__name__)

@@ -21,7 +21,7 @@ from ml_lab.grading.assignment import Assignment
 from ml_lab.grading.lms import Download, Roster, Student, sort_download
 from ml_lab.grading.parsing.times import PLAUSIBLE_YEARS, named_zone, read_typed_time
 from ml_lab.submission.intake import files
-from ml_lab.submission.intake.submitted_file import SubmittedFile, read_files
+from ml_lab.submission.intake.student_file import SubmittedFile, read_files
 
 log = logging.getLogger(__name__)
 

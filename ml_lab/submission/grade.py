@@ -11,7 +11,7 @@ from ml_lab.submission.execute.verdicts import Verdict
 from ml_lab.submission.graded_notebook import graded_notebook
 from ml_lab.submission.grading_spec import GradingSpec
 from ml_lab.submission.intake.choose import Intake, take_in
-from ml_lab.submission.intake.submitted_file import SubmittedFile
+from ml_lab.submission.intake.student_file import SubmittedFile
 from ml_lab.submission.notebook.cells import Unreadable
 from ml_lab.submission.repair.digests import answer_digests
 from ml_lab.submission.repair.rebuild import repair

@@ -60,6 +60,7 @@ def test_stock_nbgrader_releases_the_stored_student_copy(stock, assignment):
 
 @every_assignment
 def test_every_cells_score_equals_stocks_and_the_study_runs_confined(stock, assignment):
+    shutil.rmtree(stock[1] / "marks", ignore_errors=True)  # it holds another assignment's results
     _, rows = grade_class(stock[1], assignment, seconds=60)
     theirs, ours = ({key: score for key, score in auto_scores(root).items() if key[1] == assignment} for root in stock)
     assert theirs

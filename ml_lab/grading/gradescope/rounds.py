@@ -15,7 +15,7 @@ from ml_lab.submission.execute.libraries import libraries_to_preload
 from ml_lab.submission.execute.verdicts import Verdict
 from ml_lab.submission.grade import grade_files
 from ml_lab.submission.grading_spec import GradingSpec
-from ml_lab.submission.intake.submitted_file import SubmittedFile
+from ml_lab.submission.intake.student_file import SubmittedFile
 from ml_lab.submission.notebook.cells import Unreadable
 
 # Of all the time, for the first round if every test meets a loop. With Gradescope's half processor, that takes half.

@@ -20,7 +20,7 @@ from ml_lab.grading.gradescope.rounds import grade_in_rounds
 from ml_lab.sandbox.confine import why_unconfined
 from ml_lab.submission.grading_spec import GradingSpec
 from ml_lab.submission.intake.files import in_folder
-from ml_lab.submission.intake.submitted_file import read_files
+from ml_lab.submission.intake.student_file import read_files
 
 _NOBODY = 65534  # the id of the unprivileged user and group
 

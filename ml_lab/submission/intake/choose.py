@@ -13,7 +13,7 @@ from ml_lab._support.text import listed, one_line
 from ml_lab.submission.intake import doubts, files
 from ml_lab.submission.intake.other_files import is_given, is_named_in, sort_other_files
 from ml_lab.submission.intake.recognise import OtherAssignment, Unrelated, recognise
-from ml_lab.submission.intake.submitted_file import SubmittedFile, newest, read_files
+from ml_lab.submission.intake.student_file import SubmittedFile, newest, read_files
 from ml_lab.submission.notebook.cells import Cell, Unreadable, parse_cells
 from ml_lab.submission.notebook.original import Original, Signature
 

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from ml_lab._support.decoding import decode
 from ml_lab._support.text import listed
 from ml_lab.submission.intake.other_files import is_named_in
-from ml_lab.submission.intake.submitted_file import SubmittedFile, newest
+from ml_lab.submission.intake.student_file import SubmittedFile, newest
 from ml_lab.submission.notebook import statements
 from ml_lab.submission.notebook.cells import Cell, Unreadable, parse_cells
 from ml_lab.submission.notebook.original import Original

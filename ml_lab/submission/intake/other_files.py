@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from pathvalidate import is_valid_filename, sanitize_filename
 
-from ml_lab.submission.intake.submitted_file import SubmittedFile
+from ml_lab.submission.intake.student_file import SubmittedFile
 
 _ELSEWHERE = "also-handed-in"  # the folder for a document that cannot keep its own path
 # Any other kind of file may hold a written answer.

@@ -3,7 +3,7 @@
 from ml_lab.course.notebooks import notebook_bytes
 from ml_lab.grading.assignment import load_assignment
 from ml_lab.submission.intake.choose import take_in
-from ml_lab.submission.intake.submitted_file import SubmittedFile
+from ml_lab.submission.intake.student_file import SubmittedFile
 from tests.helpers.made_up_course import filled, make_course
 
 

@@ -8,7 +8,7 @@ from ml_lab.course.notebooks import notebook_bytes
 from ml_lab.grading.assignment import load_assignment
 from ml_lab.submission.intake.choose import take_in
 from ml_lab.submission.intake.files import Entry
-from ml_lab.submission.intake.submitted_file import SubmittedFile, read_files
+from ml_lab.submission.intake.student_file import SubmittedFile, read_files
 from tests.helpers.made_up_course import filled, make_course
 from tests.helpers.troubles import zipped
 

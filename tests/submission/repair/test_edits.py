@@ -12,7 +12,7 @@ from ml_lab.grading.assignment import load_assignment
 from ml_lab.sandbox.limits import Limits
 from ml_lab.submission.execute.run_settings import RunSettings
 from ml_lab.submission.grade import grade_files
-from ml_lab.submission.intake.submitted_file import SubmittedFile
+from ml_lab.submission.intake.student_file import SubmittedFile
 from tests.helpers.notebooks import completed
 from tests.helpers.support import ROOT
 
