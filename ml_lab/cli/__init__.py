@@ -1,5 +1,7 @@
 """The ``ml-lab`` command. Each subcommand imports what it needs, so that ``--help`` is quick."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -40,6 +42,7 @@ def main() -> None:
     escape_unencodable_output()
     # jsonschema would spend over a second building this parser of web addresses, which no notebook's schema uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    atexit.register(gc.freeze)  # or Python would spend half a second on collecting garbage as it exits
     try:
         app(prog_name="ml-lab")
     except (UserError, ModuleNotFoundError, OSError) as error:

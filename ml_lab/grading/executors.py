@@ -1,5 +1,6 @@
 """Where the jobs run: in threads here, each of which supervises one student's process, or on a Dask cluster."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -20,6 +21,8 @@ def open_executor(jobs: int, scheduler: str | None) -> Iterator[tuple[Executor, 
         with _cluster(scheduler) as client:
             yield client.get_executor(pure=False), sum(client.nthreads().values())
         return
+    # A job is mostly short exchanges with the sandbox. By default each could wait 5 ms for the thread that stores.
+    sys.setswitchinterval(0.0005)
     threads = ThreadPoolExecutor(jobs)
     try:
         yield threads, jobs

@@ -91,7 +91,7 @@ class Session:
         if config.checker_files is None:
             imports = [(KERNEL, *config.preloaded)]
         else:
-            needless = ("matplotlib", "ml_lab")  # tests draw nothing
+            needless = ("matplotlib", "ml_lab.plots")  # tests draw nothing
             for_tests = [name for name in config.preloaded if not name.startswith(needless)]
             imports = [config.preloaded, (*for_tests, "ml_lab.checks")]
         launchers = [launcher_for(modules, config.environment) for modules in imports]

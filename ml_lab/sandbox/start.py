@@ -25,7 +25,7 @@ def warm_up(modules: Sequence[str]) -> None:
     else:
         from ml_lab.sandbox import checker, shell  # noqa: F401
 
-        shell.get_shell()
+        shell.get_shell().display_formatter.format(0)  # type: ignore[union-attr]  # which makes its formatters
         _import(modules)
     if "matplotlib.pyplot" in sys.modules:
         # Not through pyplot, which would tie itself to the shell that exists now.

@@ -18,7 +18,7 @@ def libraries_to_preload(originals: Sequence[Original]) -> tuple[str, ...]:
         return ()
     modules = set(_IF_IMPORTED.findall(text))
     if "load_diabetes" in text:
-        modules.add("sklearn.datasets")
+        modules |= {"sklearn.datasets.data", "sklearn.datasets.descr"}
     if "pandas" in modules:
         modules |= {"pandas.io.formats.html", "pandas.io.formats.string", "pandas.plotting._matplotlib"}
     if "ml_lab" in text:
