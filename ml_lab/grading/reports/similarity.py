@@ -29,7 +29,8 @@ _MIN_SHARED = 150  # to report two students: the length that they share, beyond 
 _MIN_PASSAGE = 70  # to report a student and a source: the length of one continuous passage that they share
 _SPACING = (_WINDOW + 1) / 2  # the mean distance between fingerprints
 
-_SPECIAL_NAMES = {*keyword.kwlist, *keyword.softkwlist, *vars(builtins), "self", "cls"}
+_SPECIAL_NAMES = {*keyword.kwlist, *keyword.softkwlist, *vars(builtins), "self", "cls", "x"}
+_NAME = re.compile(r"(def |class |\.|)((?!__)[A-Za-z_]\w*)")
 _WORD = re.compile(
     r"""\#.* | (?s:"{3}.*?(?:"{3}|\Z) | '{3}.*?(?:'{3}|\Z))  # a comment or a docstring
     | "(?:\\.|[^"\\\n])*"? | '(?:\\.|[^'\\\n])*'?  # a string
@@ -105,8 +106,9 @@ def _normalise_word(word: str) -> str:
 
     if word.startswith(("#", '"""', "'''")):
         return ""  # a docstring is as easily added or removed as a comment
-    if word.isidentifier() and word != "x" and word not in _SPECIAL_NAMES and not word.startswith("__"):
-        return _normalise_word("x")  # most words are ordinary names, which all come out the same
+    found = _NAME.fullmatch(word)
+    if found and found[2] not in _SPECIAL_NAMES:
+        return _normalise_word(f"{found[1]}x")  # most words are ordinary names, which all come out the same
     return word if word[0].isdigit() else filter_code(word, "", language="python")[0]
 
 

@@ -182,9 +182,10 @@ def _free_names(node: ast.AST) -> set[str]:
     used = set().union(*map(_free_names, ast.iter_child_nodes(node)))
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
         body = node.body if isinstance(node.body, list) else [node.body]
-        local = set(_bound_names([part for child in body for part in _walk_same_scope(child)]))
+        inside = [part for child in body for part in _walk_same_scope(child)]
+        local = set(_bound_names(inside))
         local |= {argument.arg for argument in ast.walk(node.args) if isinstance(argument, ast.arg)}
-        declared_global = {name for part in ast.walk(node) if isinstance(part, ast.Global) for name in part.names}
+        declared_global = {name for part in inside if isinstance(part, ast.Global) for name in part.names}
         used = (used - (local - declared_global)) | _free_names(node.args)
     elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
         used -= set(_bound_names([part for loop in node.generators for part in ast.walk(loop.target)]))
