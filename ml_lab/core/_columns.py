@@ -16,8 +16,8 @@ def without_rounding_noise(X: Array) -> Array:
     The total of some shares is such a column. A fit would take its error for a feature in very small units.
     """
     first = X[0]
-    candidates = (np.abs(X[-1] - first) < _SINGLE_ROUNDING_NOISE * np.abs(first)).nonzero()[0]  # most fail at once
-    noisy = [int(j) for j in candidates if _is_rounding_noise(X[:, j])]
+    ends = enumerate(zip(first.tolist(), X[-1].tolist(), strict=True))  # these two rows rule out most columns
+    noisy = [j for j, (a, b) in ends if abs(b - a) < _SINGLE_ROUNDING_NOISE * abs(a) and _is_rounding_noise(X[:, j])]
     if not noisy:
         return X
     warn(
