@@ -23,7 +23,9 @@ def compose(title, names):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-def test_every_cells_score_equals_stocks(tmp_path, seed):
+def test_every_cells_score_equals_stocks(tmp_path, monkeypatch, seed):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))  # where stock's kernels keep what %store is given
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # which would stop ipykernel from passing on a child process's output
     rng = random.Random(seed)
     names = rng.sample(sorted(FEATURES), len(FEATURES))
     cut = rng.randrange(10, len(names) - 10)

@@ -77,12 +77,16 @@ FEATURES = {
     ),
     "grading": Feature("import os\nmode = os.environ['NBGRADER_EXECUTION']", "mode = ''", "assert mode == 'autograde'"),
     "store": Feature(
-        "kept_value = 5\n%store kept_value", "kept_value = 6", "%store -r kept_value\nassert kept_value == 5"
+        "kept_value = 5\n%store kept_value",
+        "kept_value = 6\n%store kept_value",
+        "%store -r kept_value\nassert kept_value == 5",
     ),
     "archive": Feature("!tar czf a.tgz data && tar xzf a.tgz", "!tar xzf b.tgz", "assert _exit_code == 0"),
     # Ways for a test to fail
     "child": Feature(
-        "k1 = 1", "k1 = 2", "import subprocess, sys\nsubprocess.run([sys.executable, '-c', f'assert {k1} == 1']);"
+        "k1 = 1",
+        "k1 = 2",
+        "import subprocess, sys, time\nsubprocess.run([sys.executable, '-c', f'assert {k1} == 1'])\ntime.sleep(0.5)",
     ),
     "relayed": Feature("why = ''", "why = 'wrong'", "import sys\nprint(why, end='', file=sys.stderr)"),
     "cleared": Feature(
