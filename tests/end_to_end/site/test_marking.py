@@ -92,7 +92,9 @@ def test_the_formgrader_shows_every_submission_takes_marks_and_runs_no_students_
         page.keyboard.type(typed)
         with page.expect_response(lambda reply: reply.request.method == "PUT"):
             page.keyboard.press("Control+.")
-        page.wait_for_url(lambda url: not url.startswith(hers))
+        # The formgrader saves twice and moves on after each, so wait for where it ends up and not for one navigation.
+        expect(page).not_to_have_url(re.compile(re.escape(hers)), timeout=60_000)
+        page.wait_for_load_state("networkidle")
         assert grade_class(root, submissions=root / "in")[1]["ann"]["total"] == total
 
 
