@@ -1,7 +1,6 @@
 """Grading one submission: intake, repair and execute. It takes and returns file contents, so any machine can run it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from ml_lab._support.package import library_digest
 from ml_lab._support.text import printable
@@ -37,13 +36,12 @@ def grade_files(
     result.notes += [
         f"{name} was not handed in." for name in sorted(spec.editable & {*spec.files} - {*intake.own_files})
     ]
-    repaired = {
-        original.name: repair(
-            intake.notebooks[original.name].cells if original.name in intake.notebooks else original.cells, original
-        )
-        for original in spec.originals
-    }
-    notebooks = [Notebook(original, repaired[original.name][0]) for original in spec.originals]
+    notebooks = []
+    repair_notes = {}
+    for original in spec.originals:
+        cells = intake.notebooks[original.name].cells if original.name in intake.notebooks else original.cells
+        parts, repair_notes[original.name] = repair(cells, original)
+        notebooks.append(Notebook(original, parts))
     runs, output_files = _run([n for n in notebooks if n.original.name in intake.notebooks], spec, intake, on_verdict)
 
     for notebook in notebooks:
@@ -56,11 +54,10 @@ def grade_files(
             tests = [cell.name for cell in notebook.original.cells if cell.is_test]
             run = Run(dict.fromkeys(tests, Verdict(0.0, "It was not handed in.")))
         prefix = f"{name}: " if len(notebooks) > 1 else ""
-        result.notes += [printable(prefix + note) for note in repaired[name][1] + run.notes]
+        result.notes += [printable(prefix + note) for note in repair_notes[name] + run.notes]
         result.unsettled += run.unsettled
         result.confined &= run.confined
         result.confinement_gap = result.confinement_gap or run.confinement_gap
-
         result.tests |= {f"{name}/{test}": verdict for test, verdict in run.verdicts.items()}
         result.answers |= {f"{name}/{cell}": digest for cell, digest in answer_digests(notebook.parts).items()}
         output_files[f"{name}.ipynb"] = graded_notebook(notebook.parts, notebook.original, run.outputs)
@@ -83,7 +80,7 @@ def _run(
     files = {name: content for name, content in spec.files.items() if name not in spec.editable}
     for notebook in notebooks:  # so that one can `%run` another
         if not notebook.original.has_checker:
-            handed_out = replace(notebook.original, with_hidden={})
+            handed_out = notebook.original.without_hidden
             files[f"{handed_out.name}.ipynb"] = graded_notebook(notebook.parts, handed_out, {})
     runs = run_notebooks(notebooks, spec.settings, files=files, own_files=intake.own_files, on_verdict=on_verdict)
     kept = {

@@ -30,7 +30,7 @@ def grade_in_rounds(
     hidden_tests = tests & {f"{o.name}/{name}" for o in spec.originals for name in o.with_hidden}
     # What students see straight away comes from a separate run without the hidden tests. Otherwise an answer could
     # save a hidden test's inputs, and reveal them in the error message of the next visible test.
-    handed_out = tuple(replace(original, with_hidden={}) for original in spec.originals)
+    handed_out = tuple(original.without_hidden for original in spec.originals)
     runs = (Run(replace(spec, originals=handed_out), set(tests)), Run(spec, hidden_tests))
 
     def on_change() -> None:

@@ -41,10 +41,6 @@ class Notebook:
             return plan.forgiving(self.parts, original, self.failed or ())
         return plan.as_in_jupyter(self.parts, original)
 
-    @property
-    def last_test(self) -> int:
-        return max((k for k, part in enumerate(self.parts) if part.cell.is_test), default=-1)
-
 
 def run_notebooks(
     notebooks: Sequence[Notebook],
@@ -63,9 +59,8 @@ def run_notebooks(
     runner = _Runner(settings, files, preloaded, on_verdict)
     has_hidden = any(notebook.original.with_hidden for notebook in notebooks)
     last = notebooks[-1]
-    has_code_after_tests = any(
-        p.cell.kind == "code" and p.cell.source.strip() for p in last.parts[last.last_test + 1 :]
-    )
+    after_tests = last.parts[plan.last_test(last.parts) + 1 :]
+    has_code_after_tests = any(part.cell.kind == "code" and part.cell.source.strip() for part in after_tests)
     stops_early = has_code_after_tests and (settings.scores_only or has_hidden)
 
     runs: list[Run] = []
@@ -100,9 +95,10 @@ class _Runner:
     ) -> Run:
         original = notebook.original
         config = self._config(original, folder, figures=not (self.settings.scores_only or stops_early))
+        last_test = plan.last_test(notebook.parts)
 
         def run(steps: list[plan.Step], on_verdict: Callable[[str, Verdict], None]) -> Run:
-            while stops_early and steps and (steps[-1].part is None or steps[-1].part > notebook.last_test):
+            while stops_early and steps and (steps[-1].part is None or steps[-1].part > last_test):
                 steps = steps[:-1]
             recorder = Recorder(
                 notebook.parts,
@@ -128,7 +124,7 @@ class _Runner:
         return second
 
     def for_showing(self, notebook: Notebook, folder: Mapping[str, bytes], scored: Run) -> Run:
-        handed_out = replace(notebook.original, with_hidden={})
+        handed_out = notebook.original.without_hidden
         excused = {k for k in scored.finished - scored.failed if not notebook.parts[k].cell.is_test}
         recorder = Recorder(
             notebook.parts, handed_out, lambda *_: None, is_for_feedback=True, is_after_hidden=False, excused=excused

@@ -78,11 +78,16 @@ def forgiving(parts: list[Part], original: Original, failed: Container[int] = ()
     `failed` do, and those that hold a leftover stub.
     """
     planner = _Planner(parts, original, failed)
-    last_test = max((k for k, part in enumerate(parts) if part.cell.is_test), default=-1)
+    last = last_test(parts)
     steps: list[Step] = []
     for k, part in _code_cells(parts, original):
-        steps += planner.own_cell(k, part) if part.is_own else planner.given_cell(k, part, k < last_test)
+        steps += planner.own_cell(k, part) if part.is_own else planner.given_cell(k, part, k < last)
     return steps
+
+
+def last_test(parts: list[Part]) -> int:
+    """Return the position of the last test, or -1 if there is none."""
+    return max((k for k, part in enumerate(parts) if part.cell.is_test), default=-1)
 
 
 def changes_given_names(parts: list[Part], original: Original) -> bool:

@@ -118,7 +118,7 @@ class Recorder:
         original = self._original
         is_instructors = not part.is_own and not error["is_students"]
         if error["lacks_module"] and is_instructors and not self._warning:
-            self._warning = f"Your own code in {part.label} failed. {_one_line(describe_error(error))}"
+            self._warning = f"Your own code in {part.label} failed. {_shortened(describe_error(error))}"
         if not (needed := printable(error["out_of_reach"], 200)):
             return
         if needed == NETWORK:
@@ -148,7 +148,7 @@ class Recorder:
         if forbidden := self._forbidden(text):
             self._note(f"Not allowed, in {self.parts[k].label}: {forbidden}.")
         elif k not in self.run.failed and name != "NotImplementedError":
-            self._note(f"Running {self.parts[k].label} failed. {_one_line(text)}".strip())
+            self._note(f"Running {self.parts[k].label} failed. {_shortened(text)}".strip())
         self.run.failed.add(k)
 
     def _forbidden(self, text: str) -> str:
@@ -159,5 +159,5 @@ class Recorder:
             self.run.notes.append(note)
 
 
-def _one_line(text: str) -> str:
+def _shortened(text: str) -> str:
     return " ".join(text.split())[:300]

@@ -1,6 +1,6 @@
 """The instructor's version of a notebook, from which a submission is rebuilt, and a signature to recognise it by."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -66,6 +66,11 @@ class Original:
             for name in statement.binds
         }
         return (found | statements.changes(self.model)) - imported
+
+    @cached_property
+    def without_hidden(self) -> "Original":
+        """The same notebook with only its visible tests."""
+        return replace(self, with_hidden={})
 
     @cached_property
     def text(self) -> str:
