@@ -143,9 +143,10 @@ def _with_answer(question: Question, names: Values) -> Question:
         raise Unsuitable("the answer is not finite, or is within 0.01 of zero")
     if isinstance(answer, int | np.integer):
         return replace(question, answer=f"${answer}$", value=int(answer))
-    last_figure = 10.0 ** (np.floor(np.log10(abs(answer))) - 2)
-    tolerance = float(f"{max(last_figure, 0.005 * abs(answer)):.1g}")
-    return replace(question, answer=f"${written(answer)}$", value=float(written(answer)), tolerance=tolerance)
+    value = float(written(answer))  # so that 0.999... and 1 get the same tolerance
+    last_figure = 10.0 ** (np.floor(np.log10(abs(value))) - 2)
+    tolerance = float(f"{max(last_figure, 0.005 * abs(value)):.1g}")
+    return replace(question, answer=f"${written(answer)}$", value=value, tolerance=tolerance)
 
 
 def _with_options(question: Question, names: Values, seed: str) -> Question:

@@ -33,6 +33,8 @@ def written(value: Any, figures: int | None = None) -> str:
     number = float(f"{round(float(value), 12):.11g}") + 0.0  # without the noise of arithmetic, or the sign of -0.0
     if figures or not is_short(number):
         number = float(f"{number * (1 + 1e-12):.{figures or 4}g}")  # a half is rounded up, as it is by hand
+    else:
+        number = round(number, 4) + 0.0
     return np.format_float_positional(number, trim="-")
 
 

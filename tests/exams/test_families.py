@@ -24,6 +24,7 @@ CHAPTERS = {path.stem: families_of(path.stem) for path in sorted(BANK.glob("[!_]
         (r"3 - <<-2>> \times <<-1>>", r"3 - (-2) \times (-1)"),
         (r"<<1>>x^{<<1>>} + <<-1>>\theta", r"x - \theta"),
         ("<<0.1 + 0.2>> <<-0.0>> <<2 / 3>> <<1e-5 / 3>> <<123456>>", "0.3 0 0.6667 0.000003333 123456"),
+        ("<<0.25 + 8e-11>> <<0.25 - 8e-11>> <<-8e-11>>", "0.25 0.25 0"),
         ("<<[1, 2.0]>> <<[[1, 2], [3, 4]]>>", r"(1, 2) \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}"),
     ],
 )
@@ -69,6 +70,24 @@ def test_degenerate_numbers_are_drawn_again():
         return locals()
 
     assert {question.case(str(seed)).question.text for seed in range(30)} == {"Double 5."}
+
+
+@pytest.mark.parametrize("exact", [0.1, 1.0, 0.5, 3.0, -10.0])
+def test_the_noise_of_arithmetic_changes_nothing_in_a_key(exact):
+    def key(noise):
+        @family("work", minutes=1)
+        def question(draw):
+            """Find it.
+
+            Solution:
+            - It is <<answer>>.
+            """
+            answer = exact * (1 + noise)
+            return locals()
+
+        return question.case("seed").question
+
+    assert key(-1e-15) == key(0) == key(1e-15)
 
 
 def test_versions_have_different_answers_and_depend_only_on_the_seed():
