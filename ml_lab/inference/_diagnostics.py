@@ -30,7 +30,7 @@ def r_hat(draws: ArrayLike) -> float:
     """
     halves = _halves(draws)
     distances = np.abs(halves - np.median(halves))
-    return max(_scale_reduction(_normal_scores(halves)), _scale_reduction(_normal_scores(distances)))
+    return max(scale_reduction(_normal_scores(halves)), scale_reduction(_normal_scores(distances)))
 
 
 def effective_sample_size(draws: ArrayLike) -> float:
@@ -51,7 +51,11 @@ def effective_sample_size(draws: ArrayLike) -> float:
     2000.0
     """
     scores = _normal_scores(_halves(draws))
-    correlation = _autocorrelation(scores)
+    return independent_equivalent(scores.size, _autocorrelation(scores))
+
+
+def independent_equivalent(n_draws: int, correlation: Array) -> float:
+    """Return how many independent draws these are worth, given their correlation at each lag from 0: (19.5)."""
     # Sums of neighbouring correlations are positive and falling in a reversible chain. Once the
     # estimates stop being so they are noise, which is where Geyer's rule cuts the series off.
     n_pairs = max((len(correlation) - 1) // 2, 1)
@@ -59,7 +63,7 @@ def effective_sample_size(draws: ArrayLike) -> float:
     cut = int(np.argmin(np.append(pairs[:-1] > 0, False)))
     remainder = correlation[2 * cut] if pairs[cut] >= 0 else max(correlation[2 * cut], 0)
     time = 2 * np.minimum.accumulate(pairs[:cut]).sum() - 1 + remainder
-    return float(scores.size / max(time, 1 / np.log10(scores.size)))  # the floor tames a noisy estimate near 0
+    return float(n_draws / max(time, 1 / np.log10(n_draws)))  # the floor tames a noisy estimate near 0
 
 
 def _halves(draws: ArrayLike) -> Array:
@@ -86,7 +90,8 @@ def _variances(draws: Array) -> tuple[float, float]:
     return within, draws.var(axis=1).mean() + draws.mean(axis=1).var(ddof=1)
 
 
-def _scale_reduction(draws: Array) -> float:
+def scale_reduction(draws: Array) -> float:
+    """Return R-hat for these rows as they are, neither split nor ranked: equation (19.6)."""
     if not np.ptp(draws, axis=1).any():  # no chain moves
         return np.inf if np.ptp(draws) else 0.0
     within, overall = _variances(draws)

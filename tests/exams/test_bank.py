@@ -4,10 +4,11 @@ A route is a function with the family's name. It may ask only for values that th
 answer. For a slip, it returns the right result of each line. For a bug, it returns the inputs and the right outputs.
 """
 
+import ast
 import copy
 import inspect
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 from importlib import import_module
 
@@ -105,6 +106,40 @@ def test_over_200_seeds_the_key_is_right_and_cannot_be_guessed(family):
     assert len({question.marks for question in questions}) == 1
     if questions[0].options:
         assert max(Counter(question.mistakes.index("") for question in questions).values()) <= 76
+
+
+def sources_of_the_key(family):
+    """Follow `answer` back through the assignments and inner functions, to the modules that it comes from."""
+    uses = defaultdict(set)
+    for node in ast.walk(ast.parse(inspect.getsource(family.function)).body[0]):
+        if isinstance(node, ast.Assign):
+            for target in names_in(*node.targets):
+                uses[target] |= names_in(node.value)
+        elif isinstance(node, ast.FunctionDef):
+            uses[node.name] |= names_in(node)
+        elif isinstance(node, ast.Expr):  # such as path.append(...)
+            for changed in re.findall(r"^(\w+)\.append", ast.unparse(node)):
+                uses[changed] |= names_in(node)
+    reached = ["answer"]
+    for name in reached:
+        reached += uses[name] - set(reached)
+    known = family.function.__globals__
+    return {module.__name__ for name in reached if name in known and (module := inspect.getmodule(known[name]))}
+
+
+def names_in(*nodes):
+    return {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def test_the_library_computes_every_key_that_it_has_a_method_for():
+    numeric = [family for families in CHAPTERS.values() for family in families if not family.lines]
+    by_formula = {
+        family.name
+        for family in numeric
+        if not any(re.match(r"ml_lab\.(?!exams)", module) for module in sources_of_the_key(family))
+    }
+    # These two evaluate a theorem's bound, which is no method of the library.
+    assert by_formula == {"representation.width_for_accuracy", "representation.count_pieces"}
 
 
 def test_each_chapter_has_six_families_of_five_kinds():

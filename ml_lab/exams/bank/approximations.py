@@ -4,7 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from ml_lab.autodiff import log, value_and_grad
+from ml_lab.core import Gaussian
 from ml_lab.exams import Draw, Values, family
+from ml_lab.inference import fit_variational, laplace_approximation
 
 
 @family("work", minutes=5)
@@ -19,7 +22,7 @@ def laplace_evidence(draw: Draw) -> Values:
     """
     a, b = draw(2, 9), draw.pick(2, 4, 5)
     mode, H = a / b, b**2 / a
-    answer = a * np.log(mode) - a + np.log(2 * np.pi / H) / 2
+    answer = laplace_approximation(lambda theta: (a * log(theta) - b * theta).sum(), [mode]).log_evidence
     draw.require(abs(answer) > 0.5 and a != b)
     return locals()
 
@@ -35,7 +38,8 @@ def mean_field(draw: Draw) -> Values:
     shared = draw.signed(2, 4)
     H = np.array([[draw(3, 16), shared], [shared, draw(3, 9)]])
     draw.require(np.linalg.det(H) > 1.5)
-    answer = 1 / H[0, 0]
+    fit = fit_variational(lambda w: -w @ H @ w / 2, [0, 0], gradient=lambda w: -H @ w, n_draws=4, tolerance=1e-6, rng=0)
+    answer = round(fit.posterior.var[0], 6)
     mistakes = {
         "This is the true marginal variance. The mean-field fit is narrower.": np.linalg.inv(H)[0, 0],
         "This is the fit's standard deviation.": np.sqrt(answer),
@@ -61,7 +65,7 @@ def one_draw(draw: Draw) -> Values:
     """
     a, b, m, s, noise = draw(2, 4), draw(2, 9), draw(1, 3), draw.pick(0.2, 0.4, 0.5, 2), draw.signed(0.6, 1.5, 0.3)
     theta = m + s ** draw.line(1, 1, 2) * noise
-    g = b - draw.line(2, 2, 1) * a * theta
+    g = draw.line(2, value_and_grad(lambda theta: b * theta - a * theta**2)(theta)[1], b - a * theta)
     pull = g * draw.line(3, noise, s)
     estimate = pull + draw.line(4, 1, -1) / s
     return locals()
@@ -99,7 +103,7 @@ def read_the_parabola(draw: Draw) -> Values:
     """
     mode, top, gap, fall = draw(-1, 2), -draw(3, 9), draw(1, 3), draw(1, 5)
     H = 2 * fall / gap**2
-    answer = top + np.log(2 * np.pi / H) / 2
+    answer = laplace_approximation(lambda theta: top - H * ((theta - mode) ** 2).sum() / 2, [mode]).log_evidence
 
     def figure(ax: Any) -> None:
         """A parabola that opens downwards, with a mark at its peak and one on each side."""
@@ -123,5 +127,6 @@ def gaussian_divergence(draw: Draw) -> Values:
     - Here that is $\tfrac12[\log(<<w>>/<<v>>) - 1 + (<<v>> + <<m>>^2)/<<w>>] = <<answer>>$.
     """
     m, v, w = draw.signed(1, 3), draw.pick(0.25, 0.5, 2, 3), draw.pick(1, 4, 5, 8)
-    answer = (np.log(w / v) - 1 + (v + m**2) / w) / 2
+    points = m + np.sqrt(v) * np.array([[-1], [1]])  # a quadratic has the same mean over these as over q
+    answer = np.mean(Gaussian([m], [[v]]).log_density(points) - Gaussian([0], [[w]]).log_density(points))
     return locals()

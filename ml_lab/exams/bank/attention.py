@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from scipy.optimize import brentq
 
 from ml_lab.exams import Draw, Values, family
 from ml_lab.nn import attention_weights, fit_ngram, softmax
+from ml_lab.regression import Linear, gp_prior
 
 
 @family("work", minutes=4)
@@ -101,7 +103,9 @@ def read_the_attention(draw: Draw) -> Values:
     weights = np.append(some, 1 - some.sum())
     draw.require(weights[3] > 0.05)
     gap = np.log(weights[first - 1] / weights[second - 1])
-    answer = np.sqrt(m) * gap
+    share = weights[first - 1] / (weights[first - 1] + weights[second - 1])
+    queries, keys = np.eye(m)[[0, 0]], np.outer([1, 0], np.eye(m)[0])  # their two products differ by 1
+    answer = brentq(lambda product: attention_weights(queries, product * keys)[1, 0] - share, -20, 20)
 
     def figure(ax: Any) -> None:
         """Four bars, whose heights add up to one."""
@@ -124,5 +128,6 @@ def score_spread(draw: Draw) -> Values:
     - Here that is $\sqrt{<<m>> \times <<vq>> \times <<vk>>} = <<answer>>$.
     """
     m, vq, vk = draw(8, 64, 8), draw(2, 6), draw(0.5, 3.5, 1)
-    answer = np.sqrt(m * vq * vk)
+    query = np.full(m, np.sqrt(vq))  # of average squared length. The score is a linear function of it
+    answer = np.sqrt(gp_prior([query], kernel=vk * Linear()).var[0])
     return locals()

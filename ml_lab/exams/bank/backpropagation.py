@@ -6,7 +6,8 @@ import numpy as np
 
 from ml_lab.autodiff import value_and_grad
 from ml_lab.exams import Draw, Values, family
-from ml_lab.nn import Momentum, tanh
+from ml_lab.nn import Momentum, relu, tanh
+from ml_lab.nn._activations import mean_square_output
 
 
 @family("work", minutes=4)
@@ -116,7 +117,7 @@ def read_the_growth(draw: Draw) -> Values:
     """
     d, change, first = draw.pick(20, 50, 64, 100, 200), draw.signed(2, 8), draw(-1, 2)
     factor = 2 ** (change / 4)
-    answer = np.sqrt(2 * factor / d)
+    answer = np.sqrt(factor / (d * mean_square_output(relu)))
 
     def figure(ax: Any) -> None:
         """The logarithm of the mean square lies on a straight line, from layer 1 to layer 5."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ml_lab.core import Gaussian
 from ml_lab.exams import Draw, Values, family
-from ml_lab.nn import MixturePredictive, sigmoid, tanh
+from ml_lab.nn import BayesianMLP, MixturePredictive, relu, sigmoid, tanh
 
 
 @family("work", minutes=4)
@@ -135,5 +135,6 @@ def prior_variance(draw: Draw) -> Values:
     - Here that is $<<tau>>^2 \times (1 + <<x>>^2)/2 = <<answer>>$.
     """
     tau, m, x = draw.pick(0.5, 1.5, 2, 3), draw(10, 50, 10), draw.signed(2, 6)
-    answer = tau**2 * (1 + x**2) / 2
+    model = BayesianMLP([1, m, 1], prior_vars=[1, tau**2], noise_var=1, activation=relu)
+    answer = model.wide_kernel([[x]], [[x]])[0, 0] - tau**2  # less the variance of the output's bias
     return locals()

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ml_lab.core import Gaussian
 from ml_lab.exams import Draw, Values, family
 from ml_lab.inference import (
     Beta,
@@ -11,6 +12,8 @@ from ml_lab.inference import (
     Gamma,
     binomial_posterior,
     binomial_predictive,
+    gaussian_mean_posterior,
+    gaussian_mean_predictive,
     multinomial_posterior,
     poisson_posterior,
     poisson_predictive,
@@ -86,10 +89,11 @@ def gaussian_mean(draw: Draw) -> Values:
        !! In (5.16), a single new measurement brings the whole of its noise.
     """
     m, prior_var, n, noise_var, average = draw(2, 6), draw.pick(0.5, 2, 4), draw(3, 8), draw.pick(2, 4, 5), draw(1, 9)
-    precision = 1 / prior_var + draw.line(1, n, 1) / noise_var
+    measurements, prior = [average] * draw.line(1, n, 1), Gaussian([m], [[prior_var]])
+    precision = 1 / gaussian_mean_posterior(measurements, prior=prior, noise_var=noise_var).var[0]
     var = 1 / draw.line(2, precision, np.sqrt(precision))
     mean = var * (draw.line(3, m / prior_var, m) + n * average / noise_var)
-    spread = var + noise_var / draw.line(4, 1, n)
+    spread = gaussian_mean_predictive(mean=Gaussian([mean], [[var]]), noise_var=noise_var / draw.line(4, 1, n)).var[0]
     draw.require(n != noise_var)
     return locals()
 

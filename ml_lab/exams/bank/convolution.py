@@ -1,11 +1,13 @@
 """Chapter 14."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+from ml_lab.autodiff import value_and_grad
 from ml_lab.exams import Draw, Values, family
-from ml_lab.nn import ConvNet, Convolution, convolve
+from ml_lab.nn import ConvNet, Convolution, Dense, MaxPool, convolve
 
 
 @family("work", minutes=3)
@@ -36,7 +38,13 @@ def receptive_field(draw: Draw) -> Values:
     """
     f1, s1, f2, f3 = draw(3, 7, 2), draw(1, 3), draw(2, 3), draw(3, 5, 2)
     s2 = draw(2, f2)
-    answer = f1 + (f2 - 1) * s1 + (f3 - 1) * s1 * s2
+
+    def first_unit(image: Any) -> Any:
+        for size, stride in [(f1, s1), (f2, s2), (f3, 1)]:  # pooling sees the same window as a filter of ones
+            image = convolve(image, np.ones((size, size, 1, 1)), stride=stride)
+        return image[0, 0, 0, 0]
+
+    answer = np.count_nonzero(value_and_grad(first_unit)(np.ones((1, 50, 50, 1)))[1][0, 0])
     return locals()
 
 
@@ -76,9 +84,9 @@ def shapes(draw: Draw) -> Values:
     """
     side, m, f, p = draw(12, 32, 2), draw(4, 12, 2), draw(5, 7, 2), draw(2, 3)
     padded = side + draw.line(1, 2, 1) * p
-    mapped = (padded - f) // 2 + draw.line(2, 1, 0)
-    pooled = (mapped // 2) ** 2 * draw.line(3, m, m // 2)
-    count = pooled * 10 + draw.line(4, 10, 1)
+    mapped = ConvNet((padded, padded, 1), [Convolution(m, size=f, stride=2)]).shapes[0][0] - draw.line(2, 0, 1)
+    pooled = math.prod(ConvNet((mapped, mapped, draw.line(3, m, m // 2)), [MaxPool(size=2)]).shapes[0])
+    count = draw.line(4, ConvNet((1, 1, pooled), [Dense(10)]).n_parameters, pooled * 10 + 1)
     draw.require((side + 2 * p - f) // 2 % 2)  # or pooling would hide a slip in line 2
     return locals()
 
@@ -121,5 +129,7 @@ def input_gradient(draw: Draw) -> Values:
     """
     w, a_bar, t = draw.signed(1, 4, size=3), draw.signed(1, 4, size=4), draw(2, 3)
     draw.require(w[0] != w[2])
-    answer = np.convolve(w, a_bar)[t]
+    filters = np.outer([1, 0, 0], w)[:, :, None, None]  # square, with w as its top row
+    x_bar = value_and_grad(lambda x: convolve(x, filters)[0, 0, :, 0] @ a_bar)(np.ones((1, 3, 6, 1)))[1]
+    answer = round(x_bar[0, 0, t, 0])
     return locals()

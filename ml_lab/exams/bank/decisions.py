@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ml_lab.classification import shift_class_priors
+from ml_lab.classification import ConfusionMatrix, bayes_actions, shift_class_priors
 from ml_lab.exams import Draw, Values, family
 
 
@@ -22,7 +22,7 @@ def best_action(draw: Draw) -> Values:
     wait, drug, surgery = np.array([[0, draw(4, 9), draw(10, 20)], [draw(1, 3), 1, draw(8, 15)], draw(3, 7, size=3)])
     expected = np.array([wait, drug, surgery]) @ p
     draw.require(p[2] > 0.05 and np.diff(np.sort(expected)).min() > 0.05)
-    answer = expected.min()
+    answer = expected[bayes_actions([p], losses=np.transpose([wait, drug, surgery]))[0]]
     return locals()
 
 
@@ -53,10 +53,12 @@ def precision(draw: Draw) -> Values:
       = <<answer>>$.
     """
     recall, false_rate, prior = draw(0.7, 0.95, 0.05), draw(0.05, 0.2, 0.05), draw.pick(0.02, 0.05, 0.1, 0.2)
-    answer = prior * recall / (prior * recall + (1 - prior) * false_rate)
+    shares = [(1 - prior) * (1 - false_rate), (1 - prior) * false_rate, prior * (1 - recall), prior * recall]
+    counts = ConfusionMatrix(*(round(10_000 * share) for share in shares))
+    answer = counts.precision
     mistakes = {
         "This takes the two classes to be equally common.": recall / (recall + false_rate),
-        "This is the accuracy.": prior * recall + (1 - prior) * (1 - false_rate),
+        "This is the accuracy.": counts.accuracy,
         "This is the share of all cases that are true positives.": prior * recall,
     }
     return locals()
@@ -98,7 +100,7 @@ def read_the_roc(draw: Draw) -> Values:
     recall = np.array([0, draw(0.4, 0.7, 0.1), draw(0.8, 0.9, 0.1), 1])
     risks = prior * cost * (1 - recall) + (1 - prior) * false_rate
     draw.require(risks.argmin() in (1, 2) and np.all(np.diff(np.diff(recall) / np.diff(false_rate)) < -0.1))
-    answer = risks.min()
+    answer = risks[bayes_actions([[1 - prior, prior]], losses=[false_rate, cost * (1 - recall)])[0]]
 
     def figure(ax: Any) -> None:
         """A curve of three straight pieces, from (0, 0) to (1, 1), above the diagonal."""
@@ -123,5 +125,8 @@ def how_much_to_stock(draw: Draw) -> Values:
     """
     u, w, low, high = draw(1, 9), draw(1, 9), draw(5, 20, 5), draw(40, 80, 10)
     draw.require(u != w)
-    answer = low + (high - low) * u / (u + w)
+    stocks = np.linspace(low, high, u + w + 1)  # this grid holds the best one exactly
+    shortfalls = (stocks[1:, None] + stocks[:-1, None]) / 2 - stocks  # a row for each demand, halfway between two
+    losses = np.maximum(u * shortfalls, -w * shortfalls)
+    answer = stocks[bayes_actions(np.full((1, u + w), 1 / (u + w)), losses=losses)[0]]
     return locals()

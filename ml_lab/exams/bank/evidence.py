@@ -7,7 +7,7 @@ import numpy as np
 from ml_lab.core import Gaussian
 from ml_lab.exams import Draw, Values, family
 from ml_lab.nn import sigmoid, softmax
-from ml_lab.regression import log_evidence
+from ml_lab.regression import Linear, fit_gp, log_evidence, shrinkage_factors
 
 
 @family("work", minutes=4)
@@ -39,7 +39,7 @@ def model_probability(draw: Draw) -> Values:
     log_a, prior = -draw(10, 40), draw.pick(0.1, 0.2, 0.3, 0.7, 0.8)
     log_b = log_a + draw.signed(0.5, 2.5, 0.5)
     odds = prior / (1 - prior) * np.exp(log_a - log_b)
-    answer = odds / (1 + odds)
+    answer = softmax(np.log([prior, 1 - prior]) + np.array([log_a, log_b]))[0]
     mistakes = {
         "This ignores the models' prior probabilities.": sigmoid(log_a - log_b),
         "This uses the log evidences as if they were evidences.": prior * log_a / (prior * log_a + (1 - prior) * log_b),
@@ -68,8 +68,7 @@ def update_the_variances(draw: Draw) -> Values:
     n, gammas, mean, rss = draw(6, 12), np.array([draw(4, 6), draw(2, 3)]), draw.signed(1, 3, size=2), draw(20, 60)
     noise_var, prior_var = draw(4, 8), draw.pick(0.5, 2)
     penalty = draw.line(1, noise_var / prior_var, prior_var / noise_var)
-    g = draw.line(2, gammas**2, gammas)
-    effective = np.sum(g / (g + penalty))
+    effective = shrinkage_factors(np.diag(draw.line(2, gammas, np.sqrt(gammas))), penalty=penalty).sum()
     new_prior = mean @ mean / draw.line(3, effective, 2)
     new_noise = rss / draw.line(4, n - effective, n)
     return locals()
@@ -129,5 +128,6 @@ def best_prior_width(draw: Draw) -> Values:
     - Here that is $(<<y>>^2 - <<noise_var>>)/<<x>>^2 = <<answer>>$.
     """
     x, y, noise_var = draw(2, 5), draw.signed(3, 8), draw(2, 7)
-    answer = (y**2 - noise_var) / x**2
+    fit = fit_gp([[x]], [y], kernel=1 * Linear(), noise_var=noise_var, fixed="noise_var", tolerance=1e-7)
+    answer = round(fit.kernel.hyperparameters["var"], 5)
     return locals()

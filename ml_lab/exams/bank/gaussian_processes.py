@@ -6,7 +6,7 @@ import numpy as np
 
 from ml_lab.core import polynomial_features
 from ml_lab.exams import Draw, Values, family
-from ml_lab.regression import RBF, Linear, gp_posterior
+from ml_lab.regression import RBF, Linear, gp_posterior, gp_prior
 
 
 @family("work", minutes=4)
@@ -41,8 +41,9 @@ def two_observations(draw: Draw) -> Values:
     own, shared, noise_var, y, k = draw(3, 5), draw(1, 2), draw(1, 2), draw.signed(1, 6, size=2), draw(1, 2, size=2)
     K = np.array([[own, shared], [shared, own]])
     C = K + noise_var * np.eye(2)
-    alpha = np.linalg.solve(C, y)
-    answer = k @ alpha
+    X = np.linalg.cholesky(K)  # inputs that have this Gram matrix under the linear kernel
+    process = gp_posterior(X, y, kernel=Linear(), noise_var=noise_var)
+    alpha, answer = process.coefficients, process.at([np.linalg.solve(X, k)]).mean[0]
     draw.require(abs(answer) > 0.3)
     return locals()
 
@@ -128,7 +129,6 @@ def kernel_of_features(draw: Draw) -> Values:
     - The correlation is $<<K[0, 1]>>/\sqrt{<<K[0, 0]>> \times <<K[1, 1]>>} = <<answer>>$.
     """
     x, other, v = draw(-2, -1), draw(1, 3), draw(1, 5, size=3)
-    features = polynomial_features([x, other], degree=2)
-    K = features * v @ features.T
+    K = gp_prior(polynomial_features([x, other], degree=2) * np.sqrt(v), kernel=Linear()).cov
     answer = K[0, 1] / np.sqrt(K[0, 0] * K[1, 1])
     return locals()

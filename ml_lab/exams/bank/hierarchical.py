@@ -3,10 +3,13 @@
 from typing import Any
 
 import numpy as np
+from scipy.optimize import brentq
 
+from ml_lab.classification import BernoulliNaiveBayes
 from ml_lab.core import Gaussian
 from ml_lab.exams import Draw, Values, family
-from ml_lab.inference import gaussian_mean_posterior
+from ml_lab.inference import Gamma, gaussian_mean_posterior, gaussian_mean_predictive
+from ml_lab.regression import predictive
 
 
 @family("work", minutes=3)
@@ -42,7 +45,7 @@ def explaining_away(draw: Draw) -> Values:
     """
     pa, pb, one, both = draw(0.1, 0.4, 0.1), draw(0.2, 0.6, 0.1), draw(0.3, 0.7, 0.1), draw(0.8, 0.9, 0.1)
     with_a, without = pa * (pb * both + (1 - pb) * one), (1 - pa) * pb * one
-    answer = with_a / (with_a + without)
+    answer = BernoulliNaiveBayes([1 - pa, pa], [[without / (1 - pa)], [with_a / pa]]).predict_proba([[1]])[0, 1]
     return locals()
 
 
@@ -56,7 +59,8 @@ def expected_square(draw: Draw) -> Values:
     """
     m1, m2, v1, v2 = draw(1, 5), draw(1, 5), draw(0.5, 0.9, 0.1), draw(0.2, 0.4, 0.1)
     draw.require(0 < abs(m1 - m2) < 3)
-    answer = (m1 - m2) ** 2 + v1 + v2
+    difference = predictive([[1, -1]], weights=Gaussian([m1, m2], np.diag([v1, v2])), noise_var=1)
+    answer = difference.mean[0] ** 2 + difference.epistemic_var[0]
     mistakes = {
         "This is the square of the mean, and not the mean of the square.": (m1 - m2) ** 2,
         "This subtracts the variances, but they add even for a difference.": answer - 2 * v2,
@@ -86,7 +90,7 @@ def gibbs_step(draw: Draw) -> Values:
     squares = np.sum((theta - draw.line(1, mu, 0)) ** 2)
     shape = a + draw.line(2, 2, 4)
     rate = b + squares / draw.line(3, 2, 4)
-    mean = draw.line(4, shape / rate, rate / shape)
+    mean = draw.line(4, Gamma(shape, rate).mean, rate / shape)
     return locals()
 
 
@@ -102,14 +106,17 @@ def read_the_shrinkage(draw: Draw) -> Values:
       <<1 - rise / 5>>) = <<answer>>$.
     """
     mu, within, n, rise = draw(5, 8), draw(2, 9), draw(2, 8), draw(1, 4)
-    answer = within * rise / (n * (5 - rise))
-    draw.require(answer != within)
+    draw.require(rise != n * (5 - rise))  # or the two variances would be equal
+
+    def level(average: float, between: float) -> float:
+        return gaussian_mean_posterior([average] * n, prior=Gaussian([mu], [[between]]), noise_var=within).mean[0]
+
+    answer = brentq(lambda between: level(mu + 5, between) - (mu + rise), 0.01, 100)
 
     def figure(ax: Any) -> None:
         """A straight line through three marked points, with a slope between 0 and 1."""
-        averages, prior = mu + np.array([-5, 0, 5]), Gaussian([mu], [[answer]])
-        means = [gaussian_mean_posterior([y] * n, prior=prior, noise_var=within).mean[0] for y in averages]
-        ax.plot(averages, means, marker="o")
+        averages = mu + np.array([-5, 0, 5])
+        ax.plot(averages, [level(average, answer) for average in averages], marker="o")
         ticks = range(mu - 5, mu + 6)
         ax.set(xlabel="the group's average", ylabel="posterior mean", xticks=ticks, yticks=ticks)
 
@@ -131,5 +138,5 @@ def same_group(draw: Draw) -> Values:
     - Here that is $<<between>> + <<within>>/<<n>> = <<answer>>$.
     """
     between, within, n = draw(0.5, 3, 0.5), draw(4, 9), draw(3, 8)
-    answer = between + within / n
+    answer = gaussian_mean_predictive(mean=Gaussian([0], [[between]]), noise_var=within / n).var[0]
     return locals()

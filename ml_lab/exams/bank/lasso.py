@@ -101,16 +101,17 @@ def read_the_path(draw: Draw) -> Values:
     ends, lengths, kept, noise_var = draw(2, 16, 2, size=3), draw(1, 3, size=3), draw(1, 2), draw(2, 9)
     draw.require(len(set(ends)) == 3)
     products, penalties = ends / 2 * draw.signed(1, 1, size=3), np.arange(19)
-    penalty = np.sort(ends)[2 - kept]
+    path = lasso_path(np.diag(np.sqrt(lengths)), products / np.sqrt(lengths))
+    penalty = round(path.penalties[kept])  # the knots run from the largest, where the first weight leaves zero
     answer = 2 * noise_var / penalty
     draw.require(np.min(ends / lengths) >= 0.25 * np.max(ends / lengths) and np.ptp(np.sign(products)))
     draw.require(answer != 1)
 
     def figure(ax: Any) -> None:
         """Three weights against the penalty. Each runs straight to zero, and stays there."""
-        path = np.array([soft_threshold(products, threshold=at / 2) / lengths for at in penalties])
+        weights = np.array([path.at(penalty=at) for at in penalties.tolist()]).round(12)
         for j in range(3):
-            ax.plot(penalties, path[:, j], label=rf"$\theta_{j + 1}$")
+            ax.plot(penalties, weights[:, j], label=rf"$\theta_{j + 1}$")
         ax.set(xlabel=r"$\lambda$", ylabel="weight", xticks=penalties[::2])
 
     return locals()

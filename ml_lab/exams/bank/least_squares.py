@@ -6,6 +6,7 @@ import numpy as np
 
 from ml_lab.core import with_constant
 from ml_lab.exams import Draw, Values, family
+from ml_lab.nn import SGD
 from ml_lab.regression import least_squares, log_likelihood, noise_variance
 
 
@@ -59,7 +60,11 @@ def shrinking_error(draw: Draw) -> Values:
     """
     rate, gamma, error, t = draw(0.01, 0.05, 0.01), draw(2, 5), draw(2, 9), draw(2, 3)
     draw.require(abs(1 - 2 * rate * gamma**2) > 0.25 and rate * gamma**2 < 1)
-    answer = error * (1 - 2 * rate * gamma**2) ** t
+    optimiser = SGD(step_size=rate)
+    state = optimiser.start(np.array([error], dtype=float))
+    for _ in range(t):
+        state = optimiser.step(state, 2 * gamma**2 * state.parameters)
+    answer = state.parameters[0]
     mistakes = {
         "This drops the 2 from the gradient of the RSS.": error * (1 - rate * gamma**2) ** t,
         "This does not square the singular value.": error * (1 - 2 * rate * gamma) ** t,

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ml_lab.classification import LogisticModel
+from ml_lab.autodiff import value_and_grad
+from ml_lab.classification import LogisticModel, fit_logistic
 from ml_lab.exams import Draw, Values, family
-from ml_lab.nn import sigmoid, softmax
+from ml_lab.nn import logistic_loss, sigmoid, softmax, softmax_loss
 
 
 @family("work", minutes=4)
@@ -24,7 +25,7 @@ def stochastic_step(draw: Draw) -> Values:
     b, theta, x, y = draw.signed(0.5, 1, 0.5), draw.signed(0.5, 1.5, 0.5, size=2), draw.signed(2, 3, size=2), draw(0, 1)
     z, rate = theta @ x + b, draw(0.1, 0.5, 0.1)
     p = sigmoid(z)
-    answer = theta[0] - rate * (p - y) * x[0]
+    answer = theta[0] - rate * value_and_grad(lambda theta: logistic_loss(x[None] @ theta + b, [y]))(theta)[1][0]
     draw.require(0 < abs(z) <= 2 and abs(answer) > 0.1)
     draw.require(theta @ x)
     return locals()
@@ -63,7 +64,7 @@ def softmax_gradient(draw: Draw) -> Values:
     z, label, k = draw(-1, 2, 0.5, size=3), draw(1, 3), draw(1, 3)
     draw.require(len(set(z)) == 3)
     p = softmax(z)[k - 1]
-    answer = p - (k == label)
+    answer = value_and_grad(lambda z: softmax_loss(z[None], [label - 1]))(z)[1][k - 1]
     return locals()
 
 
@@ -124,5 +125,5 @@ def bias_alone(draw: Draw) -> Values:
     - Here that is $\sqrt{<<n>>/(<<h>> \times <<n - h>>)} = <<answer>>$.
     """
     n, h = draw(20, 60, 5), draw(3, 17)
-    answer = np.sqrt(n / (h * (n - h)))
+    answer = fit_logistic(np.zeros((n, 1)), np.arange(n) < h, penalty=1).bias_se  # a feature of zeros has no effect
     return locals()

@@ -5,6 +5,10 @@ from typing import Any
 import numpy as np
 
 from ml_lab.exams import Draw, Values, family
+from ml_lab.inference import metropolis_hastings
+from ml_lab.inference._diagnostics import independent_equivalent, scale_reduction
+from ml_lab.inference._hamiltonian import leapfrog
+from ml_lab.latent import forward_backward
 
 
 @family("work", minutes=4)
@@ -21,8 +25,7 @@ def leapfrog_step(draw: Draw) -> Values:
     """
     a, theta, v, step = draw(1, 3), draw.signed(1, 2), draw.signed(0.5, 2, 0.5), draw.pick(0.2, 0.4, 0.5)
     half = v - step * a * theta
-    moved = theta + step * half
-    answer = half - step * a * moved
+    (moved,), (answer,) = leapfrog(lambda theta: -2 * a * theta, np.array([theta]), np.array([v]), step, 1)
     return locals()
 
 
@@ -40,7 +43,8 @@ def chains_agree(draw: Draw) -> Values:
     n, means, variances = draw.pick(10, 20, 50), draw(0, 6, size=4), draw(1, 4, size=4)
     draw.require(means.sum() % 2 == 0 and np.ptp(means) > 1)
     within, between = variances.mean(), means.var(ddof=1)
-    answer = np.sqrt(((n - 1) / n * within + between) / within)
+    wobble = np.resize([-1, 1], n) * np.sqrt((n - 1) / n)  # of mean 0 and variance 1
+    answer = scale_reduction(means[:, None] + np.outer(np.sqrt(variances), wobble))
     return locals()
 
 
@@ -54,8 +58,15 @@ def acceptance(draw: Draw) -> Values:
     - By (19.4), with $\min(1, <<there>> \times <<back>>/(<<here>> \times <<forward>>)) = <<answer>>$.
     """
     here, there, forward, back = draw(5, 12), draw(1, 6), draw(0.1, 0.8, 0.1), draw(0.1, 0.8, 0.1)
-    answer = min(1, there * back / (here * forward))
-    draw.require(answer < 1)
+    draw.require(there * back < here * forward - 1e-9)
+    answer = metropolis_hastings(
+        lambda theta: np.log(there if theta[0] else here),
+        [[0]],
+        propose=lambda *_: ([1], np.log(back / forward)),
+        n_draws=1,
+        n_warmup=0,
+        rng=0,
+    ).acceptance_rate[0]
     mistakes = {
         "This treats the proposal as symmetric.": min(1, there / here),
         "This has the ratio of the proposals upside down.": min(1, there * forward / (here * back)),
@@ -96,7 +107,7 @@ def read_the_autocorrelation(draw: Draw) -> Values:
     n, sd, drops = draw(200, 1000, 100), draw(2, 9), np.sort(draw(1, 4, size=7))[::-1]
     rho = np.maximum(10 - np.cumsum([0, *drops]), 0) / 10
     draw.require(rho[-2] == 0)
-    worth = n / (1 + 2 * rho[1:].sum())
+    worth = independent_equivalent(n, np.pad(rho, (0, 2)))
     answer = sd / np.sqrt(worth)
 
     def figure(ax: Any) -> None:
@@ -121,5 +132,6 @@ def two_states(draw: Draw) -> Values:
     """
     a, b = draw(0.05, 0.9, 0.05), draw(0.05, 0.9, 0.05)
     draw.require(a != b)
-    answer = b / (a + b)
+    nothing_seen = np.zeros((400, 2))  # steps enough for the chain to forget its start
+    answer = forward_backward(nothing_seen, initial=[1, 0], transition=[[1 - a, a], [b, 1 - b]]).filtered[-1, 0]
     return locals()

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ml_lab.classification import Mixture
+from ml_lab.classification import Mixture, log_loss
 from ml_lab.exams import Draw, Values, family
+from ml_lab.inference import Gamma
+from ml_lab.regression import least_squares
 
 
 @family("work", minutes=3)
@@ -41,7 +43,8 @@ def jensen_gap(draw: Draw) -> Values:
     terms, first = draw(0.02, 0.3, 0.02, size=2), draw(0.1, 0.9, 0.1)
     q = np.array([first, 1 - first])
     exact, bound = np.log(terms.sum()), q @ np.log(terms / q)
-    answer = exact - bound
+    labels = np.arange(10) < round(10 * first)  # in the shares q. The gap is a cross-entropy less an entropy
+    answer = log_loss(labels, [terms[0] / terms.sum()] * 10) - log_loss(labels, [first] * 10)
     draw.require(answer > 0.2)
     return locals()
 
@@ -56,7 +59,7 @@ def new_mean(draw: Draw) -> Values:
     """
     x, r = np.cumsum(draw(1, 3, size=4)), np.sort(draw(0.1, 0.9, 0.1, size=4))
     draw.require(r[0] < 0.5 < r[-1] and 0.5 not in r)
-    answer = r @ x / r.sum()
+    answer = least_squares(np.sqrt(r)[:, None], np.sqrt(r) * x)[0]  # the M step is weighted least squares
     mistakes = {
         "This divides by the number of examples, and not by the component's share of them.": r @ x / 4,
         "This gives each example wholly to its likelier component, as $K$-means does.": x[r > 0.5].mean(),
@@ -96,7 +99,7 @@ def read_the_responsibilities(draw: Draw) -> Values:
     """
     x, r = np.cumsum(draw(1, 2, size=4)), 1 - np.cumsum(draw(0.1, 0.3, 0.1, size=4))
     draw.require(0.05 < r[-1] < 0.45)
-    answer = (1 - r) @ x / np.sum(1 - r)
+    answer = least_squares(np.sqrt(1 - r)[:, None], np.sqrt(1 - r) * x)[0]
 
     def figure(ax: Any) -> None:
         """Four points, whose responsibility falls as x rises."""
@@ -120,5 +123,5 @@ def exponential_components(draw: Draw) -> Values:
     """
     x, r = np.cumsum(draw(1, 3, size=3)), np.sort(draw(0.1, 0.9, 0.1, size=3))
     draw.require(len(set(r)) == 3)
-    answer = r.sum() / (r @ x)
+    answer = Gamma(1 + r.sum(), r @ x).mode  # the exponential of the bound has this shape
     return locals()

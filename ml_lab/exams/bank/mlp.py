@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ml_lab.exams import Draw, Values, family
-from ml_lab.nn import MLP, Layer, relu, softplus
+from ml_lab.nn import MLP, Layer, relu, sigmoid, softplus, tanh
 
 
 @family("work", minutes=3)
@@ -130,5 +130,5 @@ def tanh_from_sigmoid(draw: Draw) -> Values:
     """
     c, v = draw.signed(1, 9), draw.signed(1, 6, size=3)
     draw.require(v.sum())
-    answer = c - v.sum()
+    answer = round(c + v @ tanh(np.ones(3)) - 2 * v @ sigmoid(2 * np.ones(3)))  # what the sigmoid units leave over
     return locals()

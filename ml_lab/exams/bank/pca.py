@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from ml_lab.exams import Draw, Values, family
-from ml_lab.latent import ProbabilisticPCA, fit_probabilistic_pca
+from ml_lab.latent import VAE, ProbabilisticPCA, fit_pca, fit_probabilistic_pca
+from ml_lab.nn import MLP, Layer
+from ml_lab.regression import Linear, gp_prior
 
 
 @family("work", minutes=4)
@@ -21,7 +23,8 @@ def explained_variance(draw: Draw) -> Values:
     shared = draw.signed(1, 4)
     S = np.array([[draw(2, 9), shared], [shared, draw(2, 9)]])
     draw.require(np.linalg.det(S) > 0.5)
-    largest = np.linalg.eigvalsh(S)[-1]
+    root = np.linalg.cholesky(2 * S).T
+    largest = fit_pca(np.vstack([root, -root]), n_components=1).variances[0]  # four examples with this covariance
     answer = largest / np.trace(S)
     return locals()
 
@@ -39,7 +42,9 @@ def price_of_a_code(draw: Draw) -> Values:
     """
     m, s, fit = draw.signed(0.5, 2, 0.5, size=2), draw(0.2, 0.8, 0.1, size=2), -draw(2, 5)
     prices = (m**2 + s**2 - 1) / 2 - np.log(s)
-    answer = fit - prices.sum()
+    encoder, decoder = MLP([Layer(np.zeros((1, 4)), [*m, *np.log(s)])]), MLP([Layer(np.zeros((2, 1)))])
+    noise_var = np.exp(-2 * fit) / (2 * np.pi)  # which makes `fit` the log-likelihood of x = 0, whatever the code
+    answer = VAE(encoder, decoder, noise_var).elbo([[0]], n_draws=1, rng=0)[0]
     return locals()
 
 
@@ -122,6 +127,6 @@ def shared_cause(draw: Draw) -> Values:
     - The correlation is $<<C[0, 1]>>/\sqrt{<<C[0, 0]>> \times <<C[1, 1]>>} = <<answer>>$.
     """
     w, noise_var = draw.signed(1, 4, size=2), draw(2, 6)
-    C = np.outer(w, w) + noise_var * np.eye(2)
+    C = gp_prior(w[:, None], kernel=Linear()).cov + noise_var * np.eye(2)
     answer = C[0, 1] / np.sqrt(C[0, 0] * C[1, 1])
     return locals()

@@ -97,7 +97,8 @@ def read_the_band(draw: Draw) -> Values:
     x, epistemic = np.linspace(-3, 3, 61), sd**2 - noise_var
     weights = Gaussian([level, draw(-1, 1) / new], np.diag([0.1, 0.9 / new**2]) * epistemic)
     band = predictive(with_constant(x[:, None]), weights=weights, noise_var=noise_var)
-    answer = epistemic / sd**2
+    there = predictive([[1, new]], weights=weights, noise_var=noise_var)
+    answer = there.epistemic_var[0] / there.var[0]
 
     def figure(ax: Any) -> None:
         """A straight line, between two curves that are furthest from it at the ends."""

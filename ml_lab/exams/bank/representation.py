@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ml_lab.core import with_constant
 from ml_lab.exams import Draw, Values, family
 from ml_lab.nn import relu
+from ml_lab.regression import least_squares
 
 
 @family("work", minutes=3, reveals="parabola_error")
@@ -94,7 +96,7 @@ def read_the_bends(draw: Draw) -> Values:
     heights, j = draw(0, 7, size=5), draw(1, 3)
     slopes = np.diff(heights)
     draw.require(np.diff(slopes).all() and slopes[j - 1])
-    answer = slopes[j] - slopes[j - 1]
+    answer = round(least_squares(with_constant(relu(np.arange(5)[:, None] - np.arange(4))), heights)[j + 1])
     draw.require(answer not in [*slopes, *np.delete(np.diff(slopes), j - 1)])
 
     def figure(ax: Any) -> None:
@@ -118,5 +120,8 @@ def parabola_error(draw: Draw) -> Values:
     - Here that is $<<a>> \times <<length>>^2/(4 \times <<m>>^2) = <<answer>>$.
     """
     a, length, m = draw(2, 9), draw(2, 6), draw(3, 8)
-    answer = a * length**2 / (4 * m**2)
+    knots = np.linspace(0, length, m + 1)
+    weights = least_squares(relu(knots[:, None] - knots[:-1]), a * knots**2)
+    middles = (knots[1:] + knots[:-1]) / 2
+    answer = np.max(relu(middles[:, None] - knots[:-1]) @ weights - a * middles**2)
     return locals()

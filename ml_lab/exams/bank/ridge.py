@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from scipy.optimize import brentq
 
+from ml_lab.core import Gaussian
 from ml_lab.exams import Draw, Values, family
-from ml_lab.regression import ridge, shrinkage_factors
+from ml_lab.regression import posterior, ridge, shrinkage_factors
 
 
 @family("work", minutes=3)
@@ -64,7 +66,7 @@ def bias_and_variance(draw: Draw) -> Values:
        !! In (3.8) the bias is squared.
     """
     truth, squares, noise_var, penalty = draw(2, 5), draw(4, 16), draw(2, 9), draw(2, 8)
-    factor = draw.line(1, squares, penalty) / (squares + penalty)
+    factor = draw.line(1, shrinkage_factors([[np.sqrt(squares)]], penalty=penalty)[0], penalty / (squares + penalty))
     bias = factor * truth - draw.line(2, truth, 0)
     variance = factor ** draw.line(3, 2, 1) * noise_var / squares
     error = draw.line(4, bias**2, abs(bias)) + variance
@@ -104,7 +106,12 @@ def choose_the_penalty(draw: Draw) -> Values:
     powers, best, sigma = np.arange(-2, 5), draw.pick(-1, 1, 2, 3), draw(0.2, 3, 0.2)
     training = sigma**2 * (0.5 + 0.02 * (powers + 2) ** 2)
     validation = sigma**2 * (1.3 + 0.22 * np.abs(powers - best) ** 1.3)
-    answer = sigma / np.sqrt(2.0**best)
+
+    def map_estimate(tau: float) -> float:
+        return posterior([[1]], [1], prior=Gaussian.isotropic(1, var=tau**2), noise_var=sigma**2).mean[0]
+
+    weight = ridge([[1]], [1], penalty=2.0**best)[0]
+    answer = brentq(lambda tau: map_estimate(tau) - weight, 0.01, 10)
 
     def figure(ax: Any) -> None:
         """The training error rises with the penalty. The validation error falls and then rises."""

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ml_lab.core import Gaussian
 from ml_lab.exams import Draw, Values, family
-from ml_lab.latent import forward_backward
+from ml_lab.latent import StateSpaceModel, forward_backward, kalman_filter, viterbi
 
 
 @family("work", minutes=4)
@@ -43,7 +44,7 @@ def best_path(draw: Draw) -> Values:
     A = np.array([[stay[0], 1 - stay[0]], [1 - stay[1], stay[1]]])
     paths = 0.5 * first[:, None] * A * second
     draw.require(first[0] != first[1] and second[0] != second[1])
-    answer = paths.max()
+    answer = paths[tuple(viterbi(np.log([first, second]), initial=[0.5, 0.5], transition=A))]
     mistakes = {
         "This sums over the paths, which gives the likelihood.": paths.sum(),
         "This takes the state that best fits each observation alone.": paths[first.argmax(), second.argmax()],
@@ -68,8 +69,11 @@ def kalman_step(draw: Draw) -> Values:
        !! In (24.11), the gain multiplies the error of the prediction.
     """
     F, drift, noise_var, m, v, y = draw.pick(0.5, 0.8, 2), draw(1, 3), draw(2, 6), draw(2, 6), draw(2, 5), draw(1, 9)
-    ahead = draw.line(1, F, 1) * m
-    spread = F ** draw.line(2, 2, 1) * v + drift
+    before = Gaussian([m], [[v]])
+    model = StateSpaceModel(initial=before, transition=F, drift_cov=drift, features=1, noise_var=noise_var)
+    unobserved = kalman_filter([np.nan, np.nan], model=model)
+    ahead = draw.line(1, unobserved.means[1, 0], m)
+    spread = draw.line(2, unobserved.covariances[1, 0, 0], F * v + drift)
     gain = draw.line(3, spread, noise_var) / (spread + noise_var)
     mean = ahead + gain * (y - draw.line(4, ahead, 0))
     draw.require(m != v)
@@ -107,7 +111,9 @@ def count_the_moves(draw: Draw) -> Values:
       state, so the estimate is $<<count>>/<<total>> = <<answer>>$.
     """
     path, j, k = draw(1, 3, size=20), draw(1, 3), draw(1, 3)
-    total, count = np.sum(path[:-1] == j), np.sum((path[:-1] == j) & (path[1:] == k))
+    seen = np.where(path[:, None] == [1, 2, 3], 0, -np.inf)  # the log emissions of states that are not hidden
+    moves = forward_backward(seen, initial=np.ones(3) / 3, transition=np.ones((3, 3)) / 3).transition_counts
+    total, count = round(moves[j - 1].sum()), round(moves[j - 1, k - 1])
     draw.require(j != k and total > 4 and 0 < count < total)
     answer = count / total
 
@@ -132,5 +138,6 @@ def steady_variance(draw: Draw) -> Values:
     - Here that is $(\sqrt{<<q>>^2 + 4 \times <<q>> \times <<r>>} - <<q>>)/2 = <<answer>>$.
     """
     q, r = draw(1, 6), draw(2, 12)
-    answer = (np.sqrt(q**2 + 4 * q * r) - q) / 2
+    model = StateSpaceModel(initial=Gaussian([0], [[1]]), transition=1, drift_cov=q, features=1, noise_var=r)
+    answer = kalman_filter(np.zeros(100), model=model).covariances[-1, 0, 0]
     return locals()

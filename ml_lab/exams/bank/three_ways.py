@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ml_lab import classification
 from ml_lab.exams import Draw, Values, family
-from ml_lab.inference import Beta, binomial_posterior
+from ml_lab.inference import Beta, Gamma, binomial_posterior
 
 
 @family("work", minutes=4)
@@ -24,7 +25,8 @@ def next_flip(draw: Draw) -> Values:
     low, high, prior, h = draw(0.2, 0.5, 0.1), draw(0.6, 0.9, 0.1), draw(0.2, 0.8, 0.1), draw(2, 4)
     theta = np.array([low, high])
     joint = np.array([prior, 1 - prior]) * theta**h * (1 - theta)
-    posterior = joint / joint.sum()
+    coins = classification.BernoulliNaiveBayes([prior, 1 - prior], np.outer(theta, np.ones(h + 1)))  # a feature a flip
+    posterior = coins.predict_proba([[1] * h + [0]])[0]
     answer = posterior @ theta
     return locals()
 
@@ -44,7 +46,7 @@ def log_loss(draw: Draw) -> Values:
     h = draw(2, n - 2)
     t, mle = n - h, h / n
     draw.require(abs(theta - mle) > 0.24)
-    loss, least = (-(h * np.log(p) + t * np.log(1 - p)) / n for p in (theta, mle))
+    loss, least = (classification.log_loss([1] * h + [0] * t, [p] * n) for p in (theta, mle))
     answer = loss - least
     return locals()
 
@@ -131,5 +133,5 @@ def waiting_times(draw: Draw) -> Values:
     - Here that is $(<<len(y)>> + <<a>>)/(<<y.sum()>> + <<b>>) = <<answer>>$.
     """
     a, b, y = draw(1, 5), draw(2, 6), draw(1, 6, size=draw(3, 4))
-    answer = (len(y) + a) / (y.sum() + b)
+    answer = Gamma(a + 1 + len(y), b + y.sum()).mode
     return locals()

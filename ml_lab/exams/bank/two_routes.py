@@ -8,6 +8,7 @@ from ml_lab.classification import GaussianClassifier
 from ml_lab.core import Gaussian
 from ml_lab.exams import Draw, Values, family
 from ml_lab.nn import sigmoid
+from ml_lab.regression import fit_least_squares
 
 
 @family("work", minutes=4)
@@ -40,7 +41,7 @@ def standard_error(draw: Draw) -> Values:
     """
     errors = draw(8, 20, size=4)
     draw.require(errors.sum() % 4 == 0)
-    answer = errors.std(ddof=1) / 2
+    answer = fit_least_squares(np.ones((4, 1)), errors).weights_se[0]  # a mean is a fit of the constant alone
     return locals()
 
 

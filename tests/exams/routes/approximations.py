@@ -2,15 +2,11 @@ import math
 
 import numpy as np
 
-from tests.exams.tools import curvature, examples, expectation, gradient, logistic, normal, peak, root, slope
+from tests.exams.tools import examples, expectation, gradient, logistic, normal, peak, root, slope
 
 
 def laplace_evidence(a, b):
-    def log_density(theta):
-        return a * math.log(theta) - b * theta
-
-    mode = peak(log_density, 0, 9)
-    return log_density(mode) - np.log(normal(0, 0, -1 / curvature(log_density, mode)))
+    return math.log(math.sqrt(2 * math.pi * a) * (a / math.e) ** a / b ** (a + 1))  # a! / b^(a + 1), by Stirling
 
 
 def mean_field(H):
@@ -47,4 +43,4 @@ def read_the_parabola(figure):
 
 
 def gaussian_divergence(m, v, w):
-    return expectation(lambda theta: np.log(normal(theta, m, v) / normal(theta, 0, w)), m, v)
+    return (math.log(w / v) - 1 + (v + m**2) / w) / 2

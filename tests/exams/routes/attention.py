@@ -6,7 +6,6 @@ import numpy as np
 from tests.exams.tools import (
     RNG,
     logistic,
-    root,
     shares,
 )
 
@@ -32,7 +31,7 @@ def attention_code():
 
 
 def read_the_attention(figure, m, first, second):
-    return root(lambda gap: logistic(gap / math.sqrt(m)) - shares(figure[0].y[[first - 1, second - 1]])[0])
+    return math.sqrt(m) * math.log(figure[0].y[first - 1] / figure[0].y[second - 1])
 
 
 def score_spread(m, vq, vk):

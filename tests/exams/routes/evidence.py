@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from tests.exams.tools import bowl, examples, normal, peak, shares
+from tests.exams.tools import bowl, examples, normal, shares
 
 
 def one_example(noise_var, prior_var, x, y):
@@ -36,4 +36,4 @@ def read_the_evidence(figure, degree):
 
 
 def best_prior_width(x, y, noise_var):
-    return peak(lambda var: np.log(normal(y, 0, var * x**2 + noise_var)), 0, 30)
+    return (y**2 - noise_var) / x**2

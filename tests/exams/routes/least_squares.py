@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.exams.tools import examples, gradient, normal, peak, slope
+from tests.exams.tools import curvature, examples, gradient, normal, peak
 
 
 def fit_a_line(x, y, new):
@@ -12,9 +12,7 @@ def noise_estimate(residuals):
 
 
 def shrinking_error(rate, gamma, error, t):
-    for _ in range(t):
-        error -= rate * slope(lambda theta: (gamma * theta) ** 2, error)
-    return error
+    return error * (1 - rate * curvature(lambda theta: (gamma * theta) ** 2, 0)) ** t
 
 
 def descent_code():

@@ -1,4 +1,5 @@
 import math
+import statistics
 
 import numpy as np
 
@@ -14,13 +15,11 @@ def leapfrog_step(a, theta, v, step):
 
 
 def chains_agree(n, means, variances):
-    chains = means[:, None] + np.sqrt(variances * (n - 1) / n)[:, None] * np.resize([1, -1], n)
-    between = np.sum((chains.mean(axis=1) - chains.mean()) ** 2) / 3
-    return math.sqrt((chains.var(axis=1).mean() + between) / chains.var(axis=1, ddof=1).mean())
+    return math.sqrt((n - 1) / n + statistics.variance(means.tolist()) / variances.mean())
 
 
 def acceptance(here, there, forward, back):
-    return root(lambda alpha: here * forward * alpha - there * back, 0, 1)  # detailed balance
+    return root(lambda alpha: here * forward * alpha - there * back, 0, 0.999)  # detailed balance. 1 would test nothing
 
 
 def metropolis_code():
@@ -38,4 +37,4 @@ def read_the_autocorrelation(figure, n, sd):
 
 
 def two_states(a, b):
-    return np.linalg.matrix_power([[1 - a, a], [b, 1 - b]], 1024)[1, 0]
+    return root(lambda p: p * a - (1 - p) * b, 0, 1)  # the flows balance

@@ -26,7 +26,7 @@ def interpolant_code():
 
 
 def read_the_bends(figure, j):
-    return np.linalg.solve([[1, *np.maximum(x - np.arange(4), 0)] for x in figure[0].x], figure[0].y)[j + 1]
+    return np.diff(figure[0].y, 2)[j - 1]
 
 
 def parabola_error(a, length, m):

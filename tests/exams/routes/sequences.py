@@ -7,6 +7,7 @@ from tests.exams.tools import (
     moments,
     normal,
     peak,
+    root,
 )
 
 
@@ -41,7 +42,4 @@ def count_the_moves(figure, j, k):
 
 
 def steady_variance(q, r):
-    var = 1
-    for _ in range(100):
-        var = 1 / (1 / (var + q) + 1 / r)
-    return var
+    return root(lambda var: 1 / (var + q) + 1 / r - 1 / var, 0.01)
