@@ -12,7 +12,7 @@ collect_ignore = ["book/assignments"]
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests that start kernels or build the site")
-    parser.addoption("--download", action="store_true", help="also run the tests that fetch weights or Pyodide")
+    parser.addoption("--download", action="store_true", help="also run the tests that need the network")
 
 
 def pytest_collection_modifyitems(config, items):

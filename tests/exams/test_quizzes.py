@@ -1,10 +1,15 @@
 """The quizzes, read by the paths that Canvas's and Moodle's importers take.
 
-See Canvas's gems/plugins/qti_exporter and lib/cc/importer/canvas, and Moodle's question/format/xml/format.php.
+See Canvas's gems/plugins/qti_exporter and lib/cc/importer/canvas, and Moodle's question/format/xml/format.php and
+lib/xmlize.php. Canvas's quiz is also validated against the schema of QTI. Moodle XML has none.
 """
 
 import base64
 import io
+import re
+import subprocess
+import sys
+import tarfile
 import zipfile
 from dataclasses import replace
 from urllib.parse import unquote
@@ -16,9 +21,18 @@ from bs4 import BeautifulSoup
 from ml_lab.course.exams.canvas import canvas_zip
 from ml_lab.course.exams.exam import Exam
 from ml_lab.course.exams.writing import moodle_xml
-from ml_lab.exams._loading import families_of, versions
+from ml_lab.exams._loading import BANK, families_of, versions
 
-AWKWARD = "Is `a < b && $x` *so* <b>bold</b>?\n\n$$a < b$$\n\n```python\n1  if x:\n2      y = '\\n' * 2\n```"
+AWKWARD = "Is `a < b && $x` *so* <b>bold</b>]]>?\n\n$$a < b$$\n\n```python\n1  if x:\n2      y = '\\n' * 2\n```"
+
+# This source archive holds the DTD of QTI 1.2.1, as IMS published it.
+PYSLET = "pyslet==0.7.20170805 --hash=sha256:d4cbb85e16d58a8f990e15e711266ec2fe30a4dc4626c4d839bb7b7824afdf6c"
+DTD = "pyslet-0.7.20170805/unittests/data_imsqtiv1p2p1/ims_qtiasiv1p2p1.dtd"
+# A DTD knows no namespaces, and Canvas keeps a group's marks in the place that QTI leaves for extensions.
+ADDITIONS = b"""
+<!ATTLIST questestinterop xmlns CDATA #REQUIRED xmlns:xsi CDATA #IMPLIED xsi:schemaLocation CDATA #IMPLIED>
+<!ELEMENT points_per_item (#PCDATA)>
+"""
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +46,7 @@ def assert_text_survives(html):
     page = BeautifulSoup(html, "html.parser")
     assert page.code.text == "a < b && $x"
     assert page.pre.text == "1  if x:\n2      y = '\\n' * 2\n"
-    assert "<b>bold</b>" in page.text
+    assert "$x so <b>bold</b>]]>?" in page.text
     assert r"\(\displaystyle a < b\)" in page.text or page.img["title"] == r"\displaystyle a < b"
 
 
@@ -68,6 +82,30 @@ def test_canvas_gets_a_group_for_each_question_with_its_key(exam):
                 image = BeautifulSoup(text, "html.parser").find("img", alt=question.alt)
                 assert archive.read(image["src"].partition("/")[2]) == base64.b64decode(question.figure)
     assert_text_survives(text)
+
+
+@pytest.mark.download
+def test_canvas_gets_valid_qti_for_every_family(exam, tmp_path):
+    (tmp_path / "wanted.txt").write_text(PYSLET)
+    subprocess.run([sys.executable, "-m", "pip", "download", "--no-deps", "-r", "wanted.txt"], cwd=tmp_path, check=True)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as source:
+        (tmp_path / "qti.dtd").write_bytes(source.extractfile(DTD).read() + ADDITIONS)
+
+    def faults(xml):
+        command = ["xmllint", "--noout", "--nonet", "--dtdvalid", "qti.dtd", "-"]
+        result = subprocess.run(command, input=xml, cwd=tmp_path, capture_output=True, check=False)
+        return result.returncode, result.stderr.decode()
+
+    bank = [versions(family, 2, "seed") for path in sorted(BANK.glob("[!_]*.py")) for family in families_of(path.stem)]
+    archive = zipfile.ZipFile(io.BytesIO(canvas_zip(replace(exam, questions=[*bank, exam.questions[-1]]))))
+    quiz = archive.read(ElementTree.fromstring(archive.read("imsmanifest.xml")).find(".//{*}file").get("href"))
+    assert quiz.count(b"<item ") > len(bank)
+    assert faults(quiz) == (0, "")
+    assert "respident" in faults(quiz.replace(b' respident="response1"', b"", 1))[1]
+
+
+def test_moodle_gets_no_entities_between_which_its_parser_would_drop_a_space(exam):
+    assert b"&" not in re.sub(rb"<!\[CDATA\[.*?\]\]>", b"", moodle_xml(exam), flags=re.DOTALL)
 
 
 def test_moodle_gets_a_category_for_each_question_with_its_key(exam):

@@ -1,5 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-{% macro text(markdown) %}<text>{{ markdown | html | forceescape }}</text>{% endmacro %}
+{# CDATA, since Moodle's parser drops a space that stands between two entities. The HTML escapes any "]]>". #}
+{% macro text(markdown, picture="") %}<text><![CDATA[{{ markdown | html }}{{ picture }}]]></text>{% endmacro %}
 <quiz>
 {% for versions in exam.questions %}
   {% set number = "%02d" % loop.index %}
@@ -13,7 +14,7 @@
     <questiontext format="html">
       {% if question.figure %}
       {% set picture %}<p><img src="@@PLUGINFILE@@/question-{{ label }}.png" alt="{{ question.alt }}" width="528"></p>{% endset %}
-      <text>{{ question.text | html | forceescape }}{{ picture | forceescape }}</text>
+      {{ text(question.text, picture) }}
       <file name="question-{{ label }}.png" path="/" encoding="base64">{{ question.figure }}</file>
       {% else %}
       {{ text(question.text) }}
