@@ -34,7 +34,7 @@ _BLOCK = re.compile(
            | \#\#[ ]+ (?P<title>.+)
            | (?P<command>@.*)
            | (?P<pause>\.[ ]\.[ ]\.)[ ]*$
-           | (?P<notes>Notes:) )""",
+           | (?P<notes>(?i:Notes:)) )""",
     re.MULTILINE | re.VERBOSE,
 )
 _FIGURE = re.compile(r"@figure +(?P<number>\S+)(?P<bands>(?: +\d+-\d+%)*)(?: +left +(?P<width>100|[1-9]\d?)%)?")

@@ -8,6 +8,7 @@ from ml_lab._support.errors import UserError
 from ml_lab.course.references import EQUATION_TAG
 
 _TOKEN = re.compile(r"\\(?:begin|end)\{[^}]*\}|\\\\(?:\[[\d.]+\w\w\])?|\\.|.", re.DOTALL)
+_NUMBER = re.compile(r"\(\s*(\d+\.\d+)\s*\)\s*[.,;]?\s*(?:\\\\)?")  # with whatever may end a line of TeX
 _INDENT = re.compile(r"\s*&\s*(\\q?quad\b\s*)?")
 _BRACKETED = re.compile(r"\{[^{}]*\}|\([^()]*\)")
 _OWN_REASON = re.compile(r"&&\s*\\text\{([^{}]*)\}")
@@ -31,7 +32,7 @@ def read_display(source: str, equation: Callable[[str], str]) -> list[Line]:
     lines, left_side = [], ""
     for row in filter(str.strip, _split(source, "\n")):
         tex, *reasons = (part.strip() for part in re.split(r"(?<!\\)%", row))
-        parts = _rows_of(equation(found[1]) if (found := re.fullmatch(r"\((\d+\.\d+)\)", tex)) else tex)
+        parts = _rows_of(equation(found[1]) if (found := _NUMBER.fullmatch(tex)) else tex)
         if len(reasons) > len(parts):
             raise UserError(f"{tex} has more reasons ({len(reasons)}) than lines ({len(parts)}). Each % begins one")
         for part, reason in zip(parts, reasons + [""] * len(parts), strict=False):

@@ -108,6 +108,9 @@ def test_text_stays_text_and_code_is_not_read_as_slides(deck, tmp_path):
     [
         ("$$ (3.99) $$", "line 3: the chapter has no equation 3.99. It has 3.1, "),
         ("$$ (4.1) $$", "no equation 4.1"),
+        ("$$ (3.99). $$", "no equation 3.99"),
+        ("$$\n( 3.99 ), \\\\ % why\n$$", "no equation 3.99"),
+        ("notes: x\n@figure 3.1", "Move it above Notes:"),
         ("@figure 3.9", "line 3: the chapter has no figure 3.9"),
         ("@question 0", "no quick question 0"),
         ("@figur 3.1", "not understood"),
