@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+PRACTICE_SEED = "practice"  # public: the site's practice papers are drawn from it
+
 
 @dataclass(frozen=True)
 class Question:
@@ -25,6 +27,11 @@ class Question:
     @property
     def chapter(self) -> str:
         return self.family.partition(".")[0]
+
+    @property
+    def form(self) -> tuple[str, ...]:
+        """What sets this apart in its family. The steps stand in for the figure, which may not be drawn yet."""
+        return (self.text, self.answer, *self.steps)
 
     @property
     def has_lines(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ml_lab._support.errors import UserError
+from ml_lab._support.questions import PRACTICE_SEED, Question
 from ml_lab.exams._family import Family
 from ml_lab.exams._loading import families_of, versions
 from ml_lab.exams._selection import select, substitute
@@ -26,25 +27,33 @@ def paper(bank: Bank, minutes: int, n_versions: int, seed: str) -> list[list[dic
 
 
 def swap(
-    bank: Bank, on_paper: list[str], swaps: list[tuple[int, str, int]], n_versions: int, seed: str
+    bank: Bank, on_paper: list[str], swaps: list[tuple[str, list[dict[str, Any]]]], seed: str
 ) -> list[list[dict[str, Any]]]:
-    """Return the versions of each new question. A swap is an index, any family that is asked for, and the minutes."""
+    """Return the versions of each new question. A swap is any family that is asked for, and the old versions."""
     known = {family.name: family for families in bank.values() for family in families}
-    chosen: list[Family] = []
-    for index, name, minutes in swaps:
-        old, taken = on_paper[index], on_paper + [family.name for family in chosen]
+    named = [name for name, _ in swaps if name]
+    taken, drawn = on_paper + named, []
+    for name, stored in swaps:
+        earlier = [Question(**question) for question in stored]
+        old = earlier[0]
         if name and name not in known:
             raise UserError(f"This exam's chapters have no family called {name}. To see them all: ml-lab exam --list")
-        if name != old and name in taken:
+        if name != old.family and name in on_paper:
             raise UserError(f"{name} is on the paper already. Choose another family.")
-        chosen.append(known[name] if name else substitute(old, taken, bank[old.partition(".")[0]], minutes, seed))
-    return [list(map(asdict, versions(family, n_versions, seed))) for family in chosen]
+        if named.count(name) > 1:
+            raise UserError(f"{name} is asked for twice. Choose another family for one of the questions.")
+        family = known[name] if name else substitute(old.family, taken, bank[old.chapter], old.minutes, seed)
+        taken.append(family.name)
+        drawn.append(list(map(asdict, versions(family, len(earlier), seed, earlier))))
+    return drawn
 
 
-def practice(bank: Bank, papers: list[list[str]], minutes_each: int, seed: str) -> list[list[dict[str, Any]]]:
+def practice(bank: Bank, papers: list[list[str]], minutes_each: int) -> list[list[dict[str, Any]]]:
     """Return the questions of a paper on each list of chapters, without the chapters that have no families."""
     banks = [{chapter: bank[chapter] for chapter in chapters if bank[chapter]} for chapters in papers]
-    return [[one for (one,) in paper(part, minutes_each * len(part), 1, seed)] if part else [] for part in banks]
+    return [
+        [one for (one,) in paper(part, minutes_each * len(part), 1, PRACTICE_SEED)] if part else [] for part in banks
+    ]
 
 
 def main(job_file: str, result_file: str) -> None:

@@ -1,19 +1,23 @@
 """Finding a chapter's families, and drawing the versions of a question from one."""
 
+import ast
 import inspect
+import re
 import runpy
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from ml_lab._support.errors import UserError, cause_of
-from ml_lab._support.questions import Question
+from ml_lab._support.questions import PRACTICE_SEED, Question
 from ml_lab.exams._family import Case, Family
 
 BANK = Path(__file__).with_name("bank")
 _TRIES = 60
+# What Python makes of \alpha, \beta, \frac, \rho, \theta, \vec or \nu in a string that is not raw.
+_LOST_COMMAND = re.compile(r"(?<![\n\t])[\a\b\f\r\t\v][a-z]|\n(u|eq?|abla|ot)\b")
 
 
 def families_of(chapter: str, own: Path | None = None) -> list[Family]:
@@ -22,23 +26,43 @@ def families_of(chapter: str, own: Path | None = None) -> list[Family]:
     for path in [folder / f"{chapter}.py" for folder in (BANK, own) if folder]:
         if path.is_file():
             with _blaming(str(path), "This file of families cannot be loaded"):
+                if path.parent != BANK:
+                    _require_raw_formulas(path)
                 defined = runpy.run_path(str(path)).values()
             found |= {item.name: item for item in defined if isinstance(item, Family) and item.chapter == chapter}
     return list(found.values())
 
 
-def versions(family: Family, n_versions: int, seed: str) -> list[Question]:
-    """Give each version an answer of its own. If the family has too few, repeat each as seldom as possible."""
+def _require_raw_formulas(path: Path) -> None:
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Constant) and any(map(_LOST_COMMAND.search, re.findall(r"\$[^$]*\$", str(node.value)))):
+            raise ValueError(f'a formula loses its backslashes. Start the string on line {node.lineno} with r"')
+
+
+def versions(family: Family, n_versions: int, seed: str, earlier: Sequence[Question] = ()) -> list[Question]:
+    """Give each version a form and an answer of its own. If the family has too few, repeat each as seldom as possible.
+
+    Avoid the form that a practice paper would show, and then those of the `earlier` questions.
+    """
+
+    def draw(family: Family, seed: str, version: int, attempt: int) -> Case:
+        return family.case(f"{seed}/{family.name}/{version}/{attempt}")
+
+    def repeats(case: Case) -> tuple[int, ...]:
+        same_form = [sum(one.form == case.question.form for one in some) for some in (public, questions, earlier)]
+        return *same_form, sum(one.answer == case.question.answer for one in questions)
+
     questions: list[Question] = []
+    in_bank = families_of(family.chapter) if seed != PRACTICE_SEED else []
+    public = [draw(one, PRACTICE_SEED, 0, 0).question for one in in_bank if one.name == family.name]
     with _blaming(family.function.__code__.co_filename, f"The family {family.name} failed"):
         for version in range(n_versions):
-            answers = [question.answer for question in questions]
             cases = []
             for attempt in range(_TRIES):
-                cases.append(family.case(f"{seed}/{family.name}/{version}/{attempt}"))
-                if cases[-1].question.answer not in answers:
+                cases.append(draw(family, seed, version, attempt))
+                if not any(repeats(cases[-1])):
                     break
-            questions.append(_with_figure(min(cases, key=lambda case: answers.count(case.question.answer))))
+            questions.append(_with_figure(min(cases, key=repeats)))
     return questions
 
 

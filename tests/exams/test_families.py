@@ -1,5 +1,7 @@
 """Writing numbers, making a question from a family, and choosing the families of a paper."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 from ml_lab._support.errors import UserError
 from ml_lab.course.exams.markup import breakable
 from ml_lab.exams import Draw, family
+from ml_lab.exams.__main__ import practice, swap
 from ml_lab.exams._loading import BANK, families_of, versions
 from ml_lab.exams._selection import select
 from ml_lab.exams._text import fill, written
@@ -98,6 +101,46 @@ def test_versions_have_different_answers_and_depend_only_on_the_seed():
         assert questions != versions(one, 4, "another")
 
 
+def test_an_exam_never_repeats_a_practice_question():
+    (paper,) = practice({"ridge": CHAPTERS["ridge"]}, [["ridge"]], 19)
+    (code,) = [one for one in CHAPTERS["ridge"] if one.kind == "bug"]
+    (public,) = [question["text"] for question in paper if question["family"] == code.name]
+    texts = {question.text for question in versions(code, 8, "secret")}
+    assert (len(texts), public in texts) == (len(code.lines) - 1, False)
+
+
+def test_new_numbers_avoid_the_earlier_forms():
+    (code,) = [one for one in CHAPTERS["ridge"] if one.kind == "bug"]
+    for seed in "abcde":
+        earlier = versions(code, 2, seed)
+        assert len({question.text for question in earlier + versions(code, 2, "resit", earlier)}) == 4
+
+
+def test_versions_differ_even_if_the_answer_is_always_the_same():
+    @family("choose", minutes=1)
+    def question(draw):
+        """Is <<x>> positive?
+
+        Solution:
+        - Yes.
+        """
+        x, answer, mistakes = draw(1, 8), "Yes", {"It is above zero.": "No"}
+        return locals()
+
+    assert len({one.text for one in versions(question, 8, "seed")}) == 8
+
+
+def test_a_swap_leaves_a_named_family_for_the_question_that_names_it():
+    *old, spare, wanted = CHAPTERS["ridge"]
+    first, second = ([asdict(one.case("seed").question)] for one in old[:2])
+    names = [one.name for one in old]
+    for seed in "abcde":
+        drawn = swap(CHAPTERS, names, [("", first), (wanted.name, second)], seed)
+        assert [one["family"] for (one,) in drawn] == [spare.name, wanted.name]
+    with pytest.raises(UserError, match="asked for twice"):
+        swap(CHAPTERS, names, [(wanted.name, first), (wanted.name, second)], "seed")
+
+
 @pytest.mark.parametrize(("n_chapters", "minutes"), [(1, 10), (2, 15), (3, 50), (9, 60), (9, 25), (20, 60), (20, 180)])
 def test_a_paper_fits_its_minutes_and_shares_them_evenly(n_chapters, minutes):
     bank = dict(list(CHAPTERS.items())[:n_chapters])
@@ -126,6 +169,9 @@ def test_minutes_that_cannot_be_met_are_refused(minutes, words):
         ("draw(1, 9)", "[1, 2]", "single number"),
         ("<<answer>>", "<<anser>>", "anser"),
         ("Solution:", "", "needs a docstring"),
+        ("Copy", r"Copy $2\theta$", "loses its backslashes. Start the string on line 4"),
+        ("Copy", r"Copy $\nu$", "loses its backslashes. Start the string on line 4"),
+        ("return locals()", r'return {"why": "$\frac12$"}', "loses its backslashes. Start the string on line 10"),
         ("return locals()", "", "return locals"),
         ('"work"', '"essay"', "must be one of"),
         ('"work"', '"choose"', "`mistakes`"),
@@ -140,3 +186,10 @@ def test_a_fault_in_an_instructors_family_is_named(tmp_path, old, new, words):
     (tmp_path / "ridge.py").write_text(source.replace(old, new))
     with pytest.raises(UserError, match=words):
         versions(families_of("ridge", tmp_path)[-1], 2, "seed")
+
+
+def test_the_banks_files_serve_as_an_instructors_own_even_with_tabs(tmp_path):
+    for chapter, families in CHAPTERS.items():
+        source = (BANK / f"{chapter}.py").read_text(encoding="utf-8").replace("    ", "\t")
+        (tmp_path / f"{chapter}.py").write_text(source, encoding="utf-8")
+        assert [one.name for one in families_of(chapter, tmp_path)] == [one.name for one in families]

@@ -47,12 +47,13 @@ def exam(
     _check_flags(chapters, minutes, versions, earlier, swap)
     require_pdf_extra("Printing an exam")
     chromium = find_chromium()
+    warnings: list[str] = []
     with console.status("Writing the exam"):
         if earlier is None:
             drawn = draw_exam(course, name, chapters or "", minutes or _MINUTES, versions or _VERSIONS)
         else:
-            drawn = swap_questions(course, name, earlier, swap or [])
-        warnings = write_exam(drawn, folder, chromium)
+            drawn, warnings = swap_questions(course, name, earlier, swap or [])
+        warnings += write_exam(drawn, folder, chromium)
     for number, (question, *_) in enumerate(drawn.questions, 1):
         console.print(f"{number:>3}  {_row(question.family, question.kind, question.minutes)}")
     for warning in warnings:

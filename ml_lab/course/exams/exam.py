@@ -85,8 +85,8 @@ def draw_exam(course: Course, name: str, choice: str, minutes: int, n_versions: 
     return Exam(name, (term and term.title) or "ML Lab", minutes, chapters, _questions(drawn))
 
 
-def swap_questions(course: Course, name: str, earlier: str, swaps: Sequence[str]) -> Exam:
-    """Copy an exam under a new name. Each swap is a question's number, or NUMBER=FAMILY."""
+def swap_questions(course: Course, name: str, earlier: str, swaps: Sequence[str]) -> tuple[Exam, list[str]]:
+    """Copy an exam under a new name, and return any warnings. Each swap is a question's number, or NUMBER=FAMILY."""
     exam = read_exam(exam_folder(course, earlier))
     wanted: dict[int, str] = {}
     for swap in swaps:
@@ -102,12 +102,16 @@ def swap_questions(course: Course, name: str, earlier: str, swaps: Sequence[str]
         list(exam.chapters),
         _own_families(course),
         on_paper=[versions[0].family for versions in exam.questions],
-        swaps=[(index, family, exam.questions[index][0].minutes) for index, family in wanted.items()],
-        n_versions=len(exam.versions),
+        swaps=[(family, list(map(asdict, exam.questions[index]))) for index, family in wanted.items()],
         seed=_seed(course, name),
     )
     new = dict(zip(wanted, _questions(drawn), strict=True))
-    return replace(exam, name=name, questions=[new.get(index, old) for index, old in enumerate(exam.questions)])
+    warnings = [
+        f"Question {index + 1} has too few forms, and repeats some from {earlier}. You could swap in another family."
+        for index, versions in new.items()
+        if {question.form for question in versions} & {question.form for question in exam.questions[index]}
+    ]
+    return replace(exam, name=name, questions=[new.get(k, old) for k, old in enumerate(exam.questions)]), warnings
 
 
 def read_exam(folder: Path) -> Exam:

@@ -26,7 +26,6 @@ from ml_lab.course.exams.markup import breakable, render
 from ml_lab.course.folder import Course
 
 _MARKER = re.compile(r"^<!-- practice paper: chapters (.+?) -->\s*?$", re.MULTILINE)
-_SEED = "practice"
 _MINUTES_FOR_A_CHAPTER = 10
 
 
@@ -74,7 +73,7 @@ def _draw(papers: list[list[str]]) -> list[list[Question]]:
         drawn = json.loads(kept.read_bytes()).get(key)
     if drawn is None:
         chapters = [chapter for paper in papers for chapter in paper]
-        drawn = ask_bank("practice", chapters, None, papers=papers, minutes_each=_MINUTES_FOR_A_CHAPTER, seed=_SEED)
+        drawn = ask_bank("practice", chapters, None, papers=papers, minutes_each=_MINUTES_FOR_A_CHAPTER)
         with suppress(OSError, UserError):  # a home folder that cannot be written to only costs time
             replace_file(kept, json.dumps({key: drawn}).encode())
     return [[Question(**question) for question in paper] for paper in drawn]

@@ -14,6 +14,6 @@ def test_a_swap_keeps_every_other_question_as_it_was_stored(course):
     write_files(course.root, {"exams/midterm/exam.json": sample})
     before = json.loads(sample)
     swap = f"1={before['questions'][0][0]['family']}"
-    after = json.loads(swap_questions(course, "resit", "midterm", [swap]).record())
+    after = json.loads(swap_questions(course, "resit", "midterm", [swap])[0].record())
     assert after["questions"].pop(0)[0]["family"] == before["questions"].pop(0)[0]["family"]
     assert after == before | {"name": "resit"}

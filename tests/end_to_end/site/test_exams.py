@@ -8,12 +8,13 @@ import pytest
 from pypdf import PdfReader
 
 from ml_lab._support.errors import UserError
+from ml_lab._support.files import write_files
 from ml_lab.course.adoption.next_year import next_year
 from ml_lab.course.calendar.publication import Publication
 from ml_lab.course.contents import Contents
 from ml_lab.course.editions import student_files
 from ml_lab.course.exams.bank import chosen_chapters
-from ml_lab.course.exams.exam import draw_exam, exam_folder, read_exam
+from ml_lab.course.exams.exam import draw_exam, exam_folder, read_exam, swap_questions
 from ml_lab.course.exams.practice import Papers
 from tests.helpers.notebooks import ml_lab
 from tests.helpers.support import COURSE, ROOT
@@ -58,6 +59,15 @@ def test_an_exam_is_written_once_and_a_question_can_be_swapped(course, chromium)
     assert after[own][0].family == "ridge.single_example"
     assert (after[-1][0].chapter, after[-1][0].family in families) == ("lasso", False)
     assert all(after[k] == before.questions[k] for k in range(len(families) - 1) if k != own)
+
+
+def test_new_numbers_that_are_not_new_get_a_warning(course):
+    exam = draw_exam(course, "first", "ridge", 19, 3)
+    write_files(course.root, {"exams/first/exam.json": exam.record()})
+    numbers = {versions[0].family: number for number, versions in enumerate(exam.questions, 1)}
+    swaps = [f"{numbers[family]}={family}" for family in ("ridge.intercept_code", "ridge.one_weight")]
+    (warning,) = swap_questions(course, "resit", "first", swaps)[1]
+    assert warning.startswith(f"Question {numbers['ridge.intercept_code']} has too few forms")
 
 
 def test_the_seed_decides_the_exam_and_stays_in_the_course(course):
