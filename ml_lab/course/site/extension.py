@@ -77,6 +77,14 @@ class _Site:
         downloads.write_notebooks(self.contents, site)
         if _has_our_theme(app):
             search.write_search(site, [f"{page}.html" for page in sorted(app.env.found_docs)])
+            _give_redirect_an_icon(site / "index.html")
+
+
+def _give_redirect_an_icon(path: Path) -> None:
+    """Jupyter Book's redirect to the first page names none, so a browser may ask for /favicon.ico and get a 404."""
+    text = path.read_text(encoding="utf-8")
+    if text.startswith("<meta") and 'rel="icon"' not in text:
+        path.write_text(f'{text}<link rel="icon" href="data:,">\n', encoding="utf-8")
 
 
 def _configure(app: Sphinx, config: Config) -> None:

@@ -141,6 +141,10 @@ def test_axe_passes_the_inside_of_a_slider_and_notices_faults_planted_in_a_chapt
     assert faults == {("dark", "color-contrast"), ("light", "image-alt")}
 
 
+def test_the_front_door_does_not_make_a_browser_look_for_an_icon(site):
+    assert (site / "index.html").read_text(encoding="utf-8").count('<link rel="icon" href="data:,">') == 1
+
+
 def test_the_front_door_and_the_phone_menu_lead_to_a_chapter(page, address):
     page.goto(address)
     page.wait_for_url("**/intro.html")
