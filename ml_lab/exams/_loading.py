@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from ml_lab._support.errors import UserError, cause_of
@@ -22,15 +23,22 @@ _LOST_COMMAND = re.compile(r"(?<![\n\t])[\a\b\f\r\t\v][a-z]|\n(u|eq?|abla|ot)\b"
 
 def families_of(chapter: str, own: Path | None = None) -> list[Family]:
     """Return the bank's families and those in the folder `own`, which replace any of the same name."""
-    found: dict[str, Family] = {}
-    for path in [folder / f"{chapter}.py" for folder in (BANK, own) if folder]:
-        if path.is_file():
-            with _blaming(str(path), "This file of families cannot be loaded"):
-                if path.parent != BANK:
-                    _require_raw_formulas(path)
-                defined = runpy.run_path(str(path)).values()
-            found |= {item.name: item for item in defined if isinstance(item, Family) and item.chapter == chapter}
-    return list(found.values())
+    families = [*_in_bank(chapter), *(_load(own / f"{chapter}.py") if own else ())]
+    return list({family.name: family for family in families}.values())
+
+
+@cache
+def _in_bank(chapter: str) -> tuple[Family, ...]:
+    return _load(BANK / f"{chapter}.py")
+
+
+def _load(path: Path) -> tuple[Family, ...]:
+    if not path.is_file():
+        return ()
+    with _blaming(str(path), "This file of families cannot be loaded"):
+        _require_raw_formulas(path)
+        defined = runpy.run_path(str(path)).values()
+    return tuple(item for item in defined if isinstance(item, Family) and item.chapter == path.stem)
 
 
 def _require_raw_formulas(path: Path) -> None:
@@ -45,25 +53,30 @@ def versions(family: Family, n_versions: int, seed: str, earlier: Sequence[Quest
     Avoid the form that a practice paper would show, and then those of the `earlier` questions.
     """
 
-    def draw(family: Family, seed: str, version: int, attempt: int) -> Case:
-        return family.case(f"{seed}/{family.name}/{version}/{attempt}")
-
     def repeats(case: Case) -> tuple[int, ...]:
         same_form = [sum(one.form == case.question.form for one in some) for some in (public, questions, earlier)]
         return *same_form, sum(one.answer == case.question.answer for one in questions)
 
     questions: list[Question] = []
-    in_bank = families_of(family.chapter) if seed != PRACTICE_SEED else []
-    public = [draw(one, PRACTICE_SEED, 0, 0).question for one in in_bank if one.name == family.name]
+    public = [] if seed == PRACTICE_SEED else _practice_questions(family.chapter, family.name)
     with _blaming(family.function.__code__.co_filename, f"The family {family.name} failed"):
         for version in range(n_versions):
             cases = []
             for attempt in range(_TRIES):
-                cases.append(draw(family, seed, version, attempt))
+                cases.append(_case(family, seed, version, attempt))
                 if not any(repeats(cases[-1])):
                     break
             questions.append(_with_figure(min(cases, key=repeats)))
     return questions
+
+
+def _case(family: Family, seed: str, version: int, attempt: int) -> Case:
+    return family.case(f"{seed}/{family.name}/{version}/{attempt}")
+
+
+def _practice_questions(chapter: str, name: str) -> list[Question]:
+    """Return what a practice paper would ask from the bank's family of this name, if there is one."""
+    return [_case(family, PRACTICE_SEED, 0, 0).question for family in _in_bank(chapter) if family.name == name]
 
 
 def _with_figure(case: Case) -> Question:

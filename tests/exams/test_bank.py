@@ -18,13 +18,12 @@ import pytest
 from ml_lab.course.contents import Contents
 from ml_lab.course.exams.bank import chapter_name
 from ml_lab.exams._family import KINDS
-from ml_lab.exams._loading import BANK, families_of
 from ml_lab.exams._text import PLACE
 from tests.exams.arithmetic import sums
+from tests.exams.bank import CHAPTERS
 from tests.exams.tools import Drawing
 from tests.helpers.support import COURSE
 
-CHAPTERS = {path.stem: families_of(path.stem) for path in sorted(BANK.glob("[!_]*.py"))}
 each_family = pytest.mark.parametrize("family", sum(CHAPTERS.values(), []), ids=lambda family: family.name)  # noqa: RUF017
 
 

@@ -15,8 +15,7 @@ from ml_lab.exams._loading import BANK, families_of, versions
 from ml_lab.exams._selection import select
 from ml_lab.exams._text import fill, written
 from tests.exams.arithmetic import sums, value_of
-
-CHAPTERS = {path.stem: families_of(path.stem) for path in sorted(BANK.glob("[!_]*.py"))}
+from tests.exams.bank import CHAPTERS
 
 
 @pytest.mark.parametrize(

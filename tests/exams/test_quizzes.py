@@ -21,7 +21,8 @@ from bs4 import BeautifulSoup
 from ml_lab.course.exams.canvas import canvas_zip
 from ml_lab.course.exams.exam import Exam
 from ml_lab.course.exams.writing import moodle_xml
-from ml_lab.exams._loading import BANK, families_of, versions
+from ml_lab.exams._loading import families_of, versions
+from tests.exams.bank import CHAPTERS
 
 AWKWARD = "Is `a < b && $x` *so* <b>bold</b>]]>?\n\n$$a < b$$\n\n```python\n1  if x:\n2      y = '\\n' * 2\n```"
 
@@ -96,7 +97,7 @@ def test_canvas_gets_valid_qti_for_every_family(exam, tmp_path):
         result = subprocess.run(command, input=xml, cwd=tmp_path, capture_output=True, check=False)
         return result.returncode, result.stderr.decode()
 
-    bank = [versions(family, 2, "seed") for path in sorted(BANK.glob("[!_]*.py")) for family in families_of(path.stem)]
+    bank = [versions(family, 2, "seed") for families in CHAPTERS.values() for family in families]
     archive = zipfile.ZipFile(io.BytesIO(canvas_zip(replace(exam, questions=[*bank, exam.questions[-1]]))))
     quiz = archive.read(ElementTree.fromstring(archive.read("imsmanifest.xml")).find(".//{*}file").get("href"))
     assert quiz.count(b"<item ") > len(bank)

@@ -43,8 +43,8 @@ def chains_agree(draw: Draw) -> Values:
     n, means, variances = draw.pick(10, 20, 50), draw(0, 6, size=4), draw(1, 4, size=4)
     draw.require(means.sum() % 2 == 0 and np.ptp(means) > 1)
     within, between = variances.mean(), means.var(ddof=1)
-    wobble = np.resize([-1, 1], n) * np.sqrt((n - 1) / n)  # of mean 0 and variance 1
-    answer = scale_reduction(means[:, None] + np.outer(np.sqrt(variances), wobble))
+    deviations = np.resize([-1, 1], n) * np.sqrt((n - 1) / n)  # of mean 0 and variance 1
+    answer = scale_reduction(means[:, None] + np.outer(np.sqrt(variances), deviations))
     return locals()
 
 
@@ -58,7 +58,8 @@ def acceptance(draw: Draw) -> Values:
     - By (19.4), with $\min(1, <<there>> \times <<back>>/(<<here>> \times <<forward>>)) = <<answer>>$.
     """
     here, there, forward, back = draw(5, 12), draw(1, 6), draw(0.1, 0.8, 0.1), draw(0.1, 0.8, 0.1)
-    draw.require(there * back < here * forward - 1e-9)
+    draw.require(there * back < here * forward - 1e-9)  # the margin keeps out a ratio of exactly 1
+    # One step of a chain, in which 0 stands for the current point and 1 for the proposal.
     answer = metropolis_hastings(
         lambda theta: np.log(there if theta[0] else here),
         [[0]],
@@ -107,7 +108,7 @@ def read_the_autocorrelation(draw: Draw) -> Values:
     n, sd, drops = draw(200, 1000, 100), draw(2, 9), np.sort(draw(1, 4, size=7))[::-1]
     rho = np.maximum(10 - np.cumsum([0, *drops]), 0) / 10
     draw.require(rho[-2] == 0)
-    worth = independent_equivalent(n, np.pad(rho, (0, 2)))
+    worth = independent_equivalent(n, np.pad(rho, (0, 2)))  # the library cuts off the last lags, so add zeros
     answer = sd / np.sqrt(worth)
 
     def figure(ax: Any) -> None:
